@@ -1,0 +1,1 @@
+"""Trials as they are stored and served: models, services, the REST API, tasks and commands."""

@@ -1,0 +1,62 @@
+"""Turns the environment's few variables into a database and a secret key."""
+
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+
+def database(url: str, home: Path) -> dict[str, Any]:
+    """Django's settings for PostgreSQL at `url` or, without one, for SQLite in the data folder."""
+    if not url:
+        return _sqlite(home / "nextarm.sqlite3")
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured(
+            "DATABASE_URL must start with postgresql://. Leave it unset to use SQLite."
+        )
+    return _postgresql(environ.Env.db_url_config(url))
+
+
+def _sqlite(path: Path) -> dict[str, Any]:
+    pragmas = ["journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"]
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": path,
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "init_command": ";".join(f"PRAGMA {pragma}" for pragma in pragmas),
+            # SQLite has no row locks: a transaction takes the write lock before it reads.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+        },
+    }
+
+
+def _postgresql(given: dict[str, Any]) -> dict[str, Any]:
+    options = {
+        "pool": {"min_size": 1, "max_size": 16, "timeout": 3, "reconnect_timeout": 3},
+        "connect_timeout": 3,
+        "server_side_binding": True,
+        "prepare_threshold": 2,
+    }
+    return given | {
+        "CONN_MAX_AGE": 0,
+        "CONN_HEALTH_CHECKS": True,
+        "OPTIONS": options | given.get("OPTIONS", {}),
+    }
+
+
+def stored_secret_key(home: Path) -> str:
+    """The key that signs logins, made on first use and readable by its owner alone."""
+    path = home / "secret-key"
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            # A link appears whole or not at all, so processes that start together share one key.
+            path.hardlink_to(draft.name)
+    return path.read_text()

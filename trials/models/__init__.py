@@ -1,0 +1,37 @@
+"""The tables. docs/architecture.md says how they hold the promises."""
+
+from trials.models.access import ApiKey, Grant, Receipt, Role
+from trials.models.record import (
+    Allocation,
+    AllocationStatus,
+    Amendment,
+    Checkpoint,
+    Origin,
+    Outcome,
+    OutcomeKind,
+)
+from trials.models.trial import Arm, Totals, Trial, TrialStatus
+from trials.models.work import Heartbeat, Job, JobStatus, Preparation, Tile
+
+__all__ = [
+    "Allocation",
+    "AllocationStatus",
+    "Amendment",
+    "ApiKey",
+    "Arm",
+    "Checkpoint",
+    "Grant",
+    "Heartbeat",
+    "Job",
+    "JobStatus",
+    "Origin",
+    "Outcome",
+    "OutcomeKind",
+    "Preparation",
+    "Receipt",
+    "Role",
+    "Tile",
+    "Totals",
+    "Trial",
+    "TrialStatus",
+]
