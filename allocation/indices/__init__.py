@@ -1,0 +1,1 @@
+"""Indices of each kind of outcome, and the cache of tiles that decisions read them from."""
