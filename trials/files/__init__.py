@@ -1,0 +1,1 @@
+"""Reading and writing spreadsheets. Nothing here uses Django or the database."""

@@ -1,0 +1,168 @@
+"""A file of outcomes, as typed rows."""
+
+import hashlib
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache, partial
+from typing import IO, Literal, NamedTuple
+
+from trials.files.cells import Exact, check_no_error, fold, is_not_available
+from trials.files.dates import Dates
+from trials.files.header import ARM_HEADINGS, Roles, find_header
+from trials.files.names import Names, read_id
+from trials.files.numbers import Numbers, read_answer
+from trials.files.options import DEFAULTS, Options, Progress
+from trials.files.problems import BadCell, quote
+from trials.files.table import Table, open_sources
+
+HEADINGS = {
+    "allocation": ["allocation"],
+    "subject": ["subject", "patient, participant, sample id"],
+    "arm": ["arm", ARM_HEADINGS],
+    "outcome": [
+        "outcome, outcomes",
+        "value, result, results, response, reward, success, yield, score, rating, measurement, "
+        "click, clicked, converted, conversion, improved, cured",
+    ],
+    "status": ["status"],
+    "date": [
+        "observed at, observed on, date observed, date of observation, observation date",
+        "date, outcome date, result date",
+        "timestamp, datetime",
+    ],
+}
+STATUSES = ("observed", "missing", "pending", "void")
+_IDENTITY = ("arm", "subject", "allocation")
+_IF_MISSING = "Leave the cell empty if the result is missing."
+_remember = lru_cache(maxsize=16_384, typed=True)
+
+
+class OutcomeRow(NamedTuple):
+    row: int
+    allocation: str | None
+    subject: str | None
+    arm: str | None
+    value: float | str | None  # a stage's key if staged; None is no outcome, which is not 0
+    status: str  # one of STATUSES
+    observed_at: datetime | None  # in UTC
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the trial can take."""
+
+    kind: Literal["binary", "numeric", "staged"]
+    arms: Sequence[str] = ()
+    new_arms: bool = False  # whether other names are accepted; they are if `arms` is empty
+    stages: Sequence[str] = ()  # of all arms
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+class OutcomeFile:
+    """Matches the columns at once, and streams the rows when iterated over.
+
+    Iteration yields the good rows and then raises FileError if there were bad ones, so nothing
+    may be published before it ends. `columns` maps roles (the keys of HEADINGS) to headings;
+    "" leaves a role out. The file must stay open meanwhile.
+    """
+
+    def __init__(
+        self,
+        file: IO[bytes] | str,
+        expected: Expected,
+        columns: Mapping[str, str | None] | None = None,
+        options: Options = DEFAULTS,
+        progress: Progress | None = None,
+    ) -> None:
+        roles = Roles(HEADINGS, [_IDENTITY, ["outcome"]], columns or {})
+        header = find_header(open_sources(file, options), roles)
+        self._table = table = Table(header, roles)
+        self.columns = table.columns
+        self.headings = header.headings
+        self.header_row = header.row
+        self.sheet = header.source.sheet
+        self.arms = Names("arm", expected.arms, accept_new=expected.new_arms or not expected.arms)
+        self._expected = expected
+        self._progress = progress
+        self._digest: str | None = None
+        self._stages = Names("stage", [*expected.stages, "end"])
+        self._dates = Dates(options, partial(table.cells, "date"))
+        outcomes = partial(table.cells, "outcome")
+        self._numbers = Numbers(options.decimal, outcomes, header.source.separator)
+
+    def __iter__(self) -> Iterator[OutcomeRow]:
+        self._table.problems.found.clear()
+        digest = hashlib.sha256()
+        # A new arm's spelling is an accident of the file, so the digest leaves it out.
+        spell = _remember(lambda arm: arm if arm in self._expected.arms else fold(arm or ""))
+        for row in self._rows():
+            _, allocation, subject, arm, value, status, moment = row
+            second = math.floor(moment.timestamp()) if moment else ""
+            line = f"{allocation or ''}\t{subject or ''}\t{spell(arm)}\t{value}\t{status}\t{second}"
+            digest.update(f"{line}\n".encode())
+            yield row
+        self._digest = digest.hexdigest()
+
+    @property
+    def digest(self) -> str:
+        """SHA-256 of the parsed rows in order, dates to the second: the same however saved."""
+        if self._digest is None:
+            raise RuntimeError("The digest is known only once every row has been read.")
+        return self._digest
+
+    def reject(self, row: int, role: str | None, message: str) -> None:
+        """While iterating, add a problem of the caller's own, such as an unknown subject."""
+        self._table.reject(row, role, message)
+
+    def _rows(self) -> Iterator[OutcomeRow]:
+        read_arm, read_value = _remember(self.arms.read), _remember(self._read_value)
+        read_status, read_date = _remember(_read_status), _remember(self._dates.read)
+        in_order = (read_id, read_id, read_arm, read_value, read_status, read_date)
+        readers: dict[str, Callable[[str], object]] = dict(zip(HEADINGS, in_order, strict=True))
+        for number, cells in self._table.rows(self._progress, self.arms.known):
+            try:
+                allocation, subject, arm = read_id(cells[0]), read_id(cells[1]), read_arm(cells[2])
+                value, stated = read_value(cells[3]), read_status(cells[4])
+                moment = read_date(cells[5])
+            except BadCell:
+                self._table.read_each(number, cells, readers)
+                continue
+            status = "missing" if value is None else "observed"
+            if not (arm or subject or allocation):
+                role = next(role for role in _IDENTITY if role in self.columns)
+                self.reject(number, role, "the cell is empty. Fill it in, or delete the row.")
+            elif stated and stated != "void" and (stated == "observed") != (value is not None):
+                has = "no outcome" if value is None else "an outcome"
+                message = f'the row is "{stated}" but has {has}. Correct or clear the status.'
+                self.reject(number, "status", message)
+            else:
+                yield OutcomeRow(number, allocation, subject, arm, value, stated or status, moment)
+
+    def _read_value(self, cell: str) -> float | str | None:
+        expected = self._expected
+        if expected.kind == "staged":
+            return self._stages.read(cell)
+        if type(cell) is not Exact and not cell[:1].isdigit() and is_not_available(cell):
+            return None
+        if expected.kind == "binary":
+            return read_answer(cell, f'{_IF_MISSING} Measurements need outcome type "numeric".')
+        value = self._numbers.read(cell, _IF_MISSING)
+        if expected.minimum is not None and value < expected.minimum:
+            raise BadCell(f"{quote(cell)} is below the minimum, {expected.minimum:g}. Correct it.")
+        if expected.maximum is not None and value > expected.maximum:
+            raise BadCell(f"{quote(cell)} is above the maximum, {expected.maximum:g}. Correct it.")
+        return value
+
+
+def _read_status(cell: str) -> str:
+    status = fold(cell)
+    if status and status not in STATUSES:
+        check_no_error(cell)
+        raise BadCell(
+            f"{quote(cell)} is not one of {', '.join(STATUSES)}. "
+            "If the column means something else, rename it or leave it out."
+        )
+    return status
