@@ -1,0 +1,145 @@
+"""A trial's design: validated once here, for the API, the forms and the simulator."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from allocation.arm_design import END, ENDED, ArmDesign, History, Prior, Stage
+from allocation.fields import Fault, Key, Positive, PositiveCount, Strict, Text, faults, refuse
+from allocation.outcome_design import OutcomeDesign, Silence
+from allocation.policies.registry import AnyPolicy
+
+__all__ = [
+    "ArmDesign",
+    "Design",
+    "Fault",
+    "History",
+    "Key",
+    "OutcomeDesign",
+    "Prior",
+    "Silence",
+    "Stage",
+    "Strict",
+    "Text",
+    "TrialDesign",
+    "faults",
+]
+
+MOST_ARMS = 10_000
+
+_FIELDS = {
+    ("binary", "prior"): ("alpha", "beta"),
+    ("binary", "history"): ("successes", "failures"),
+    ("numeric", "prior"): ("mean", "sd"),
+    ("numeric", "history"): ("count", "mean", "sd"),
+}
+
+
+class Design(Strict):
+    """Everything that decides how a trial allocates."""
+
+    outcome: OutcomeDesign = Field(default=OutcomeDesign(), description="What is measured.")
+    policy: AnyPolicy = Field(  # type: ignore[assignment]
+        default={"name": "gittins"}, validate_default=True, description="The rule that decides."
+    )
+    horizon: PositiveCount | None = Field(
+        default=None, description="The number of allocations at which enrolment closes."
+    )
+    budget: Positive | None = Field(
+        default=None, description="The total effort that allocations may use."
+    )
+    silence: Silence | None = Field(default=None, description="When no outcome is reported.")
+    arms: list[ArmDesign] = Field(
+        min_length=1, max_length=MOST_ARMS, description="The options to choose among."
+    )
+
+    def read_value(self, arm: int | None, value: object) -> float:
+        """An outcome as posted, turned into the number that is stored; or a ValueError."""
+        if self.outcome.type != "staged":
+            return self.outcome.read(value)
+        if arm is None:
+            raise ValueError("A staged outcome belongs to one project. Say which.")
+        project = self.arms[arm]
+        if project.stages is None and value != END:
+            raise ValueError(f'"{project.key}" has no stages, so its outcome is "end".')
+        if not isinstance(value, str) or value not in project.stage_numbers:
+            raise ValueError(f'The outcome is the key of a stage of "{project.key}", or "end".')
+        return float(project.stage_numbers[value])
+
+    def show_value(self, arm: int, value: float) -> int | float | str:
+        """The inverse of `read_value`."""
+        if self.outcome.type == "staged":
+            stages = self.arms[arm].stages
+            return stages[int(value)].key if stages and value != ENDED else END
+        return int(value) if self.outcome.type == "binary" else float(value)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        keys = set()
+        for number, arm in enumerate(self.arms):
+            if arm.key in keys:
+                raise refuse(f"arms[{number}].key", f'Two arms have the key "{arm.key}".')
+            keys.add(arm.key)
+            _check_arm(f"arms[{number}]", arm, self.outcome)
+        if self.silence and self.silence.means != "missing":
+            _check_silence(self.silence, self.outcome)
+        if self.outcome.type == "staged" and self.policy.name != "gittins":
+            raise refuse("policy.name", 'Staged projects are decided by "gittins" only.')
+        self.policy.check(self)
+        return self
+
+
+class TrialDesign(Design):
+    """The body that creates a trial."""
+
+    slug: Annotated[str, Field(max_length=64, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")] | None = (
+        Field(default=None, description="The trial's name in addresses: letters, digits, - and _.")
+    )
+    name: Text = Field(default="", description="A name for people.")
+    status: Literal["running", "draft"] = Field(
+        default="running", description="A draft allocates nothing until it is started."
+    )
+
+
+def _check_silence(silence: Silence, outcome: OutcomeDesign) -> None:
+    if outcome.type == "staged":
+        raise refuse("silence.means", 'For staged projects, silence can only mean "missing".')
+    try:
+        outcome.read(silence.means)
+    except ValueError as error:
+        raise refuse("silence.means", str(error)) from None
+
+
+def _check_arm(field: str, arm: ArmDesign, outcome: OutcomeDesign) -> None:
+    if outcome.type != "staged" and arm.stages:
+        raise refuse(f"{field}.stages", 'An arm has stages only if outcome.type is "staged".')
+    if outcome.type == "staged" and not arm.stages and arm.known_value is None:
+        raise refuse(f"{field}.stages", "In a staged trial an arm needs stages or a known_value.")
+    for name, part in (("prior", arm.prior), ("history", arm.history)):
+        if part is not None:
+            _check_fields(field, name, part, outcome.type)
+    low, high = (0, 1) if outcome.type == "binary" else (outcome.min, outcome.max)
+    means = {
+        "known_value": arm.known_value,
+        "prior.mean": arm.prior.mean if arm.prior else None,
+        "history.mean": arm.history.mean if arm.history else None,
+    }
+    for name, mean in means.items():
+        if mean is not None and low is not None and mean < low:
+            raise refuse(f"{field}.{name}", f"No outcome is below {low:.15g}, so this cannot be.")
+        if mean is not None and high is not None and mean > high:
+            raise refuse(f"{field}.{name}", f"No outcome is above {high:.15g}, so this cannot be.")
+
+
+def _check_fields(field: str, name: str, part: Prior | History, kind: str) -> None:
+    wanted = _FIELDS.get((kind, name))
+    if wanted is None:
+        raise refuse(f"{field}.{name}", f"A staged project has no {name}. Remove it.")
+    given = [key for key, value in part if value is not None]
+    needed = wanted
+    if isinstance(part, History) and (kind == "binary" or part.count in (0, 1)):
+        needed = ("count", "mean") if part.count == 1 else ()
+    wrong = [key for key in given if key not in wanted] + [k for k in needed if k not in given]
+    if wrong:
+        message = f"The {name} of a {kind} outcome is given by: {', '.join(wanted)}."
+        raise refuse(f"{field}.{name}.{wrong[0]}", message)

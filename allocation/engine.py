@@ -1,0 +1,261 @@
+"""A running trial, for Python callers: decide, record what happens, describe, save and load."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from allocation import events, limits, step
+from allocation.design import Design
+from allocation.evidence import fade, refresh
+from allocation.fields import LARGEST
+from allocation.indices.cache import IndexCache, TileStore
+from allocation.packing import pack, unpack
+from allocation.records import EVERYTHING, Floats, Ints
+from allocation.state import State
+from allocation.views import ArmView, arm_views
+
+__all__ = ["ArmView", "Closed", "Counts", "Decision", "Engine"]
+
+_CLOSED = {
+    limits.TRIAL_FULL: ("trial_full", "The trial's horizon leaves no room for {}."),
+    limits.BUDGET_SPENT: ("budget_spent", "What is left of the budget does not cover {}."),
+    limits.NO_ELIGIBLE_ARM: (
+        "no_eligible_arm",
+        "The eligible arms have no room for {}. An arm has none if it is retired, at its capacity, "
+        "or a project that has ended or awaits an outcome.",
+    ),
+    limits.NOTHING_WORTH_FUNDING: (
+        "nothing_worth_funding",
+        "Too few projects have an index above 0 and above the sure thing to justify {}.",
+    ),
+}
+
+
+class Closed(Exception):
+    """The trial cannot make the allocations that were asked for. `code` says why."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @classmethod
+    def from_status(cls, status: int, count: int = 1) -> "Closed":
+        code, message = _CLOSED[status]
+        wanted = "another allocation" if count == 1 else f"{count:,} more allocations"
+        return cls(code, message.format(wanted))
+
+
+class Decision(NamedTuple):
+    arms: Ints
+    probabilities: Floats
+
+
+class Counts(NamedTuple):
+    allocated: int
+    pending: int
+    observed: int
+    missing: int
+    void: int
+    enrolled: int
+
+
+class Engine:
+    """One trial's state, for one thread at a time. An arm is its number in `design.arms`."""
+
+    def __init__(self, design: Design, seed: bytes, store: TileStore | None = None) -> None:
+        self.design = design
+        self.state = State(design, seed)
+        self.cache = IndexCache(store)
+        self._seed = seed
+        self._changed: set[int] = set()
+
+    @property
+    def sequence(self) -> int:
+        """Allocations of every kind so far."""
+        return int(self.state.trial["sequence"])
+
+    @property
+    def enrolled(self) -> int:
+        """Places of the horizon in use: allocations that are neither external nor void."""
+        return int(self.state.trial["enrolled"])
+
+    @property
+    def spent(self) -> float:
+        """The effort of the enrolled allocations, to 15 digits: three of 0.1 make 0.3."""
+        return float(f"{self.state.trial['spent']:.15g}")
+
+    @property
+    def order_matters(self) -> bool:
+        """Whether a correction or a change of policy must be followed by `relearn`."""
+        return self.state.recall.recall != EVERYTHING
+
+    def decide(self, count: int = 1, eligible: Sequence[int] | None = None) -> Decision:
+        """The next `count` allocations, as one decision. Changes nothing; raises `Closed`."""
+        if count < 1:
+            raise ValueError("A decision has at least one allocation.")
+        chosen, arms = np.empty(count, np.int64), self.state.arms
+        if eligible is None:
+            status = self._step(chosen)
+        else:
+            numbers = self._numbers(eligible)
+            try:
+                arms["eligible"] = False
+                arms["eligible"][numbers] = True
+                status = self._step(chosen)
+            finally:
+                arms["eligible"] = True
+        if status != limits.OK:
+            raise Closed.from_status(status, count)
+        return Decision(chosen, arms["probability"][chosen])
+
+    def enrol(self, arms: Sequence[int] | Ints, external: bool = False) -> None:
+        """Make one decision's allocations pending; raises `Closed`, unchanged, past a cap."""
+        state, chosen = self.state, self._numbers(arms)
+        status = limits.OK if external else limits.admit(state.trial, state.arms, chosen)
+        if status != limits.OK:
+            raise Closed.from_status(status, len(chosen))
+        events.enrol(state.trial, state.arms, chosen, external)
+        self._changed.update(chosen.tolist())
+
+    def check(self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats) -> None:
+        """Raise ValueError if these outcomes, in this order, cannot have happened."""
+        self._checked(arms, values)
+
+    def observe(self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats) -> None:
+        """Pending allocations get their outcomes, in this order."""
+        state, (numbers, outcomes) = self.state, self._checked(arms, values)
+        events.observe_all(state.trial, state.arms, state.memory, numbers, outcomes)
+        self._changed.update(numbers.tolist())
+
+    def close(self, arm: int, status: Literal["missing", "void"], external: bool = False) -> None:
+        """A pending allocation will get no outcome. A void one frees its place."""
+        if status == "void":
+            events.void(self.state.trial, self.state.arms[arm], external)
+        else:
+            events.mark_missing(self.state.arms[arm], 1)
+        self._changed.add(int(arm))
+
+    def reopen(self, arm: int, status: Literal["observed", "missing"], value: float | None) -> None:
+        """An allocation is pending again, and its value leaves no trace in the totals."""
+        state = self.state
+        if status == "missing":
+            events.mark_missing(state.arms[arm], -1)
+        elif value is None:
+            raise ValueError("Reopening an observed allocation needs the value that it had.")
+        else:
+            events.withdraw(state.trial, state.arms[arm], state.memory, float(value))
+        self._changed.add(int(arm))
+
+    def relearn(self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats) -> None:
+        """Rebuild what depends on order from all counted outcomes, in the record's order."""
+        state, (numbers, outcomes) = self.state, self._outcomes(arms, values)
+        self._clear_order()
+        if self.order_matters:
+            events.relearn(state.trial, state.arms, state.memory, numbers, outcomes)
+            self._changed.update(np.unique(numbers).tolist())
+        state.refresh()
+
+    def amend(self, design: Design) -> None:
+        """Go on under a new design, whose arms start with the present ones. Totals are kept."""
+        old, kept = self.state, len(self.design.arms)
+        if len(design.arms) < kept:
+            raise ValueError("Arms can be retired, but not removed.")
+        if design.outcome.type != self.design.outcome.type and old.trial["clock"]:
+            raise ValueError("The type of outcome cannot change once there are outcomes.")
+        new = State(design, self._seed)
+        new.stored_trial[:] = old.stored_trial
+        new.stored_arms[:kept] = old.stored_arms
+        self.design, self.state = design, new
+        if new.recall != old.recall:
+            self._clear_order()
+        elif new.recall.ring:
+            new.memory[: len(old.memory)] = old.memory
+        new.refresh()
+
+    def counts(self, arm: int) -> Counts:
+        record = self.state.arms[arm]
+        statuses = [int(record[name]) for name in ("pending", "observed", "missing", "void")]
+        return Counts._make([sum(statuses), *statuses, int(record["enrolled"])])
+
+    def describe(self) -> list[ArmView]:
+        """Each arm's results, and how the policy sees it now."""
+        state = self.state
+        is_open = self._step(np.empty(1, np.int64)) == limits.OK
+        chances = state.arms["probability"].copy() if is_open else np.zeros(len(state.arms))
+        return arm_views(
+            self.design, state, self.design.policy.appraise(state, self.cache), chances
+        )
+
+    def upcoming_tiles(self) -> list[str]:
+        """Keys of the index tiles that the next decisions will probably need, most urgent first."""
+        fade(self.state.trial, self.state.arms)
+        return self.design.policy.upcoming_tiles(self.state, self.cache)
+
+    def take_changed(self) -> list[int]:
+        """The arms whose stored state has changed since the last call."""
+        changed, self._changed = self._changed, set()
+        return sorted(changed)
+
+    def dump_arm(self, arm: int) -> bytes:
+        state = self.state
+        return pack(np.concatenate([state.stored_arms[arm], state.ring(arm).view("<u8")]))
+
+    def load_arm(self, arm: int, data: bytes) -> None:
+        state = self.state
+        width = state.stored_arms.shape[1]
+        words = unpack(data, width + state.recall.ring)
+        state.stored_arms[arm], state.ring(arm)[:] = words[:width], words[width:].view("<f8")
+        refresh(state.trial, state.arms[arm], state.memory)
+
+    def dump_shared(self) -> bytes:
+        return pack(self.state.stored_trial)
+
+    def load_shared(self, data: bytes) -> None:
+        self.state.stored_trial[:] = unpack(data, len(self.state.stored_trial))
+
+    def _step(self, chosen: Ints) -> int:
+        state = self.state
+        while True:
+            records = state.trial, state.arms, state.constants, self.cache.tiles
+            status = step.decide(state.plan, state.choose, *records, chosen, True)
+            if status != limits.MISSING:
+                return status
+            self.cache.fill()
+
+    def _clear_order(self) -> None:
+        self._changed.update(np.flatnonzero(self.state.arms["learned"]).tolist())
+        self.state.clear_order()
+
+    def _numbers(self, arms: Sequence[int] | Ints) -> Ints:
+        """Checked here, because compiled code does not look before it indexes."""
+        numbers = np.array(arms, np.int64)
+        listed = numbers.tolist()
+        if listed and not 0 <= min(listed) <= max(listed) < len(self.design.arms):
+            raise ValueError(f"Arms are numbered from 0 to {len(self.design.arms) - 1}.")
+        return numbers
+
+    def _outcomes(
+        self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats
+    ) -> tuple[Ints, Floats]:
+        numbers, outcomes = self._numbers(arms), np.array(values, np.float64)
+        if numbers.shape != outcomes.shape:
+            raise ValueError("Give one value for each arm.")
+        if self.design.outcome.type == "binary":
+            for value in set(outcomes.tolist()):
+                self.design.outcome.read(value)
+        elif not (np.abs(outcomes) <= LARGEST).all():
+            raise ValueError("An outcome is a finite number within ±1e100.")
+        return numbers, outcomes
+
+    def _checked(
+        self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats
+    ) -> tuple[Ints, Floats]:
+        numbers, outcomes = self._outcomes(arms, values)
+        if self.design.outcome.type == "staged":
+            reached: dict[int, int] = {}
+            for arm, value in zip(numbers.tolist(), outcomes.tolist(), strict=True):
+                stage = reached.get(arm, int(self.state.arms[arm]["stage"]))
+                self.design.arms[arm].check_move(stage, int(value))
+                reached[arm] = int(value)
+        return numbers, outcomes

@@ -1,0 +1,78 @@
+"""Ways to hand out places that several policies share. All of them break ties evenly."""
+
+import math
+
+from allocation.compiled import kernel
+from allocation.records import Arm, Arms
+
+
+@kernel
+def top_score(arms: Arms) -> tuple[float, int]:
+    """The highest `score` among open arms, and how many have it."""
+    top, tied = -math.inf, 0
+    for number in range(len(arms)):
+        arm = arms[number]
+        if arm.open and arm.score >= top:
+            top, tied = arm.score, tied + 1 if arm.score == top else 1
+    return top, tied
+
+
+@kernel
+def give_to_score(arms: Arms, score: float, each: float) -> None:
+    for number in range(len(arms)):
+        if arms[number].open and arms[number].score == score:
+            arms[number].places += each
+
+
+@kernel
+def give_to_best(arms: Arms, places: float) -> None:
+    """Share `places` among the open arms with the highest `score`."""
+    top, tied = top_score(arms)
+    give_to_score(arms, top, places / tied)
+
+
+@kernel
+def load(arm: Arm) -> float:
+    """The outcomes that an arm has or is waiting for."""
+    return float(arm.history_count + arm.observed + arm.pending)
+
+
+@kernel
+def top_up(arms: Arms, places: float) -> float:
+    """Give places to the least-allocated open arms, none past its `target`; return those left."""
+    while places > 0:
+        lowest, above, tied = math.inf, math.inf, 0
+        for number in range(len(arms)):
+            arm = arms[number]
+            level = load(arm) + arm.places
+            if arm.open and level < arm.target:
+                above = min(above, arm.target, max(level, lowest) if level != lowest else above)
+                if level <= lowest:
+                    lowest, tied = level, tied + 1 if level == lowest else 1
+        if not tied:
+            break
+        each = min(places / tied, above - lowest)
+        for number in range(len(arms)):
+            arm = arms[number]
+            if arm.open and load(arm) + arm.places == lowest < arm.target:
+                arm.places += each
+        places = 0.0 if each == places / tied else places - each * tied
+    return places
+
+
+@kernel
+def give_to_least_allocated(arms: Arms, places: float, with_known: bool) -> None:
+    for number in range(len(arms)):
+        arms[number].target = math.inf if with_known or not arms[number].known else 0.0
+    top_up(arms, places)
+
+
+@kernel
+def give_to_untried(arms: Arms, places: float) -> float:
+    """One place for each arm that has never been allocated and has no history; return the rest."""
+    untried = False
+    for number in range(len(arms)):
+        arm = arms[number]
+        arm.target = 0.0 if arm.known or arm.missing or load(arm) else 1.0
+        untried |= arm.target > 0
+    return top_up(arms, places) if untried else places
