@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from allocation.indices import normal_tiles
 from allocation.indices.tiles import Shelf, TileKey, Tiles, take_wanted
 
 PROCESS_BYTES = 32 << 20
@@ -25,7 +26,10 @@ class TileModel(NamedTuple):
 
 
 # By the number that the model's kernels give to `find_tile`.
-MODELS: dict[int, TileModel] = {}
+MODELS: dict[int, TileModel] = {
+    normal_tiles.KNOWN_MODEL: TileModel("normal-1", normal_tiles.known_variance_tile),
+    normal_tiles.UNKNOWN_MODEL: TileModel("student-1", normal_tiles.unknown_variance_tile),
+}
 
 
 class TileStore(Protocol):
