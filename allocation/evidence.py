@@ -1,4 +1,4 @@
-"""From an arm's stored totals to what policies read: `count`, `mean`, `scatter`, `alpha`, `beta`."""
+"""From an arm's stored totals to the evidence that policies read: count, mean and scatter."""
 
 import math
 

@@ -57,7 +57,7 @@ compiled_decide = kernel(decide)
 
 @kernel
 def _begin(trial: Trial, arms: Arms, count: int) -> int:
-    """OK, a closing code, or _GUARDED if `_guard` will change the plan, which rules out `choose`."""
+    """OK, a closing code, or _GUARDED if `_guard` will change the plan, ruling out `choose`."""
     fade(trial, arms)
     start_stream(trial, DRAW)
     status = open_arms(trial, arms, count)

@@ -6,7 +6,7 @@ Its decisions are made by kernels, which all have one signature:
     def rule(trial, arms, constants, tiles, count) -> int
 
 `trial` and `arms` are the records of `allocation.records`, in which higher is always better.
-`constants` is whatever `Policy.constants` worked out from the design. `tiles` is `IndexCache.tiles`.
+`constants` is what `Policy.constants` worked out from the design. `tiles` is `IndexCache.tiles`.
 
 **plan** shares `count` allocations among the arms marked `open` (there is at least one) by adding
 to their `places`, which start at 0, may be fractional, and must sum to `count`. It returns OK. The

@@ -22,6 +22,16 @@ def believe(trial: Trial, arms: Arms) -> None:
 
 
 @kernel
+def believe_open(trial: Trial, arms: Arms) -> bool:
+    """`believe`; False if too few numeric outcomes are in to put an sd on every open arm."""
+    believe(trial, arms)
+    for number in range(len(arms)):
+        if arms[number].open and not arms[number].estimate_sd < math.inf:
+            return False
+    return True
+
+
+@kernel
 def score_by_mean(trial: Trial, arms: Arms) -> None:
     believe(trial, arms)
     for number in range(len(arms)):

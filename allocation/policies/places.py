@@ -38,6 +38,16 @@ def load(arm: Arm) -> float:
 
 
 @kernel
+def lacks(arms: Arms, outcomes: float) -> bool:
+    """Whether an open arm, other than a sure thing, has fewer outcomes in than that."""
+    for number in range(len(arms)):
+        arm = arms[number]
+        if arm.open and not arm.known and arm.history_count + arm.observed < outcomes:
+            return True
+    return False
+
+
+@kernel
 def top_up(arms: Arms, places: float) -> float:
     """Give places to the least-allocated open arms, none past its `target`; return those left."""
     while places > 0:

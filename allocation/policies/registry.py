@@ -8,9 +8,21 @@ from pydantic import Field
 
 from allocation.policies.contract import Policy
 from allocation.policies.epsilon_greedy import EpsilonGreedy
+from allocation.policies.explore_then_commit import ExploreThenCommit
+from allocation.policies.fixed import Fixed
+from allocation.policies.holland import Holland
+from allocation.policies.thompson import Thompson
+from allocation.policies.ucb import UCB
+from allocation.policies.win_stay import WinStay
 
 POLICIES: list[type[Policy]] = [
     EpsilonGreedy,
+    Thompson,
+    UCB,
+    ExploreThenCommit,
+    Holland,
+    WinStay,
+    Fixed,
 ]
 
 if TYPE_CHECKING:

@@ -1,0 +1,102 @@
+"""Thompson sampling: each arm is chosen with the probability that it is the best."""
+
+import math
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from allocation.compiled import kernel
+from allocation.limits import BY_PLACES, OK
+from allocation.policies.chances import set_chances, sure_value
+from allocation.policies.contract import Rule, Tiles
+from allocation.policies.estimates import believe_open
+from allocation.policies.forgetting import ForgetfulPolicy
+from allocation.policies.places import give_to_least_allocated, give_to_score, top_score
+from allocation.randomness import beta_log_odds, normal_pair, uniform
+from allocation.records import BINARY, Arm, Arms, Floats, Trial
+
+if TYPE_CHECKING:
+    from allocation.design import Design
+
+
+class Thompson(ForgetfulPolicy):
+    """Draw a plausible mean for each arm from its posterior, and take the best draw."""
+
+    name: Literal["thompson"] = Field(title="Thompson sampling", description="The policy.")
+    top_two: bool = Field(
+        default=False,
+        description="Give half of the allocations to the winner's closest challenger. "
+        "Finds the best arm sooner, and earns less on the way.",
+    )
+
+    def plan(self, design: "Design") -> Rule:
+        return plan
+
+    def choose(self, design: "Design") -> Rule:
+        return choose
+
+    def constants(self, design: "Design") -> Floats:
+        return np.array([0.5 if self.top_two else 0.0])
+
+
+@kernel
+def _score_challengers(arms: Arms, winner: int) -> None:
+    """Score each other arm by how many sds it stands above the winner."""
+    leader = arms[winner]
+    for number in range(len(arms)):
+        arm = arms[number]
+        doubt = math.sqrt(arm.estimate_sd**2 + leader.estimate_sd**2)
+        arm.score = (arm.estimate - leader.estimate) / doubt if doubt > 0 else -1e300
+    leader.score = -math.inf
+
+
+@kernel
+def _draw(trial: Trial, arm: Arm) -> float:
+    if arm.estimate_sd == 0:
+        return sure_value(trial.kind == BINARY, arm)
+    if trial.kind == BINARY:
+        return beta_log_odds(trial, arm.alpha, arm.beta)
+    return float(arm.estimate + arm.estimate_sd * normal_pair(trial)[0])
+
+
+@kernel
+def _pick_best(trial: Trial, arms: Arms) -> int:
+    top, tied = top_score(arms)
+    skip = int(uniform(trial) * tied) if tied > 1 else 0
+    for number in range(len(arms)):
+        if arms[number].open and arms[number].score == top:
+            if skip == 0:
+                return number
+            skip -= 1
+    return BY_PLACES
+
+
+@kernel
+def choose(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) -> int:
+    if not believe_open(trial, arms):
+        return BY_PLACES
+    for number in range(len(arms)):
+        if arms[number].open:
+            arms[number].score = _draw(trial, arms[number])
+    winner = _pick_best(trial, arms)
+    if uniform(trial) >= constants[0]:
+        return winner
+    _score_challengers(arms, winner)
+    return _pick_best(trial, arms)
+
+
+@kernel
+def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) -> int:
+    if not believe_open(trial, arms):
+        give_to_least_allocated(arms, float(count), False)
+        return OK
+    set_chances(trial.kind == BINARY, arms)
+    for number in range(len(arms)):
+        wins = count * arms[number].target
+        arms[number].places += wins * (1 - constants[0])
+        if constants[0] and wins:
+            _score_challengers(arms, number)
+            top, tied = top_score(arms)
+            give_to_score(arms, top, wins * constants[0] / tied)
+    return OK
