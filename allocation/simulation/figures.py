@@ -1,0 +1,100 @@
+"""A simulation's figures as tables of text, which the terminal and the report both show."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from allocation.simulation.results import Estimate, Result, Simulation
+
+MOST_ARMS = 20
+
+
+class Table(NamedTuple):
+    title: str
+    head: list[str]
+    rows: list[list[str]]
+    note: str = ""
+
+
+def number(value: float | None) -> str:
+    """About four significant digits, with no exponent at everyday sizes."""
+    if value is None:
+        return ""
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def estimate(figure: Estimate | None, scale: float = 1, unit: str = "") -> str:
+    """Mean ± standard error, both rounded where the error's second digit falls."""
+    if figure is None:
+        return ""
+    mean, se = figure.mean * scale, (figure.se or 0) * scale
+    if se <= 1e-9 * abs(mean):
+        return number(mean) + unit
+    if not 1e-6 < se < 1e12:
+        return f"{mean:.4g}{unit} ± {se:.2g}"
+    places = max(0, 1 - math.floor(math.log10(se)))
+    return f"{mean:,.{places}f}{unit} ± {se:,.{places}f}"
+
+
+def _percent(figure: Estimate | None) -> str:
+    return estimate(figure, 100, "%")
+
+
+def _percentile(result: Result, which: str) -> str:
+    return number((result.regret_percentiles or {}).get(which))
+
+
+_MEASURES: dict[str, Callable[[Result], str]] = {
+    "Regret": lambda r: estimate(r.regret),
+    "Regret less the first's": lambda r: estimate(r.difference and r.difference.regret),
+    "Regret, median": lambda r: _percentile(r, "50"),
+    "Regret, 99th percentile": lambda r: _percentile(r, "99"),
+    "Bound on mean regret": lambda r: number(r.regret_bound),
+    "Regret for the effort": lambda r: estimate(r.effort_regret),
+    "Total outcome": lambda r: estimate(r.total_outcome),
+    "Discounted outcome": lambda r: estimate(r.discounted_outcome),
+    "Share on the best arm": lambda r: _percent(r.best_arm_share),
+    "Ends on the best arm": lambda r: _percent(r.ends_on_best),
+    "Finds the best arm": lambda r: _percent(r.finds_best),
+    "Allocations": lambda r: estimate(r.allocations),
+    "Effort": lambda r: "" if r.effort == r.allocations else estimate(r.effort),
+}
+
+
+def overview(simulation: Simulation) -> Table:
+    """One column a design, without the measures that apply to none."""
+    designs = simulation.designs
+    rows = [[name, *map(cell, designs)] for name, cell in _MEASURES.items()]
+    return Table(
+        "Results",
+        ["Measure", *(design.name for design in designs)],
+        [row for row in rows if any(row[1:])],
+        "Means over the runs ± one standard error.",
+    )
+
+
+def shown_arms(simulation: Simulation) -> list[int]:
+    """Every arm, or the most used ones where there are many."""
+    pulls = [[arm.pulls.mean for arm in design.arms] for design in simulation.designs]
+    totals = [sum(column) for column in zip(*pulls, strict=True)]
+    arms = list(range(len(totals)))
+    return arms if len(arms) <= MOST_ARMS else sorted(arms, key=lambda a: -totals[a])[:MOST_ARMS]
+
+
+def pulls(simulation: Simulation) -> Table:
+    designs, shown = simulation.designs, shown_arms(simulation)
+    arms = designs[0].arms
+    known = any(arm.true_mean is not None for arm in arms)
+
+    def cells(arm: int) -> Iterator[str]:
+        yield arms[arm].key
+        if known:
+            yield number(arms[arm].true_mean)
+        yield from (estimate(design.arms[arm].pulls) for design in designs)
+
+    return Table(
+        "Pulls per arm",
+        ["Arm", *["True mean"] * known, *(design.name for design in designs)],
+        [list(cells(arm)) for arm in shown],
+        f"The {len(shown)} most used of {len(arms):,} arms." if len(shown) < len(arms) else "",
+    )
