@@ -12,6 +12,7 @@ from trials.files.problems import refuse
 # Tab is first so that, where nothing tells them apart, a lone column keeps its commas.
 SEPARATORS = ("\t", ",", ";", "|")
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*[\r\n]*', re.IGNORECASE)
+_QUOTED = r'(?<![^{0}])( *"(?:[^"]|"")*+"?)(?: +(?![^{0}\r\n]))?'
 _NOT_UTF8 = 'the file is not UTF-8 text. Save it as "CSV UTF-8" or as an .xlsx workbook.'
 
 
@@ -45,13 +46,25 @@ class Delimited:
         self._declared = declared
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        text = _decode(self.file)
-        reader = csv.reader(text, delimiter=str(self.separator), skipinitialspace=True, strict=True)
-        number = 0
+        text, number, between_rows = _decode(self.file), 0, True
+        quoted = re.compile(_QUOTED.format(re.escape(str(self.separator))))
+
+        def lines() -> Iterator[str]:
+            # Strict parsing catches unclosed quotes, but would also refuse a space after a
+            # closing one. Only a row's first line is sure to start outside quotes.
+            nonlocal between_rows
+            for line in text:
+                starts_row, between_rows = between_rows, False
+                yield quoted.sub(r"\1", line) if starts_row and '" ' in line else line
+
+        reader = csv.reader(
+            lines(), delimiter=str(self.separator), skipinitialspace=True, strict=True
+        )
         try:
             if self._declared:
                 text.readline()  # Spreadsheets hide this line, so it has no row number.
             for number, row in enumerate(reader, 1):
+                between_rows = True
                 yield number, row
         except UnicodeDecodeError as error:
             _refuse_encoding(error, reader.line_num)

@@ -60,6 +60,7 @@ class Roles:
         for role, tiers in self._tiers.items():
             fits = ([at for at, stem in stems.items() if stem in tier] for tier in tiers)
             found[role] = next(filter(None, fits), [])
+            stems = {at: stem for at, stem in stems.items() if at not in found[role]}
         return {role: found[role] for role in self.usual if found.get(role)}
 
 
@@ -81,11 +82,12 @@ def find_header(sources: Sequence[Source], roles: Roles) -> Header:
                 headers.append(Header(source, number, headings, roles.candidates(headings)))
         except FileError as error:  # Quotes that are wrong under one separator suit another.
             errors.append(error)
-    if len(errors) == len(sources) and not any(header.candidates for header in headers):
+    best = max(headers, key=lambda header: _merit(header, roles), default=None)
+    if errors and not (best and (best.candidates or len(best.headings) > 1)):
         raise max(errors, key=lambda error: error.problems[0].row or 0)
-    if not headers:
+    if best is None:
         refuse("The file is empty. Check that the right file was saved.")
-    return max(headers, key=lambda header: _merit(header, roles))
+    return best
 
 
 def match_columns(header: Header, roles: Roles) -> dict[str, int]:
@@ -111,12 +113,12 @@ def is_blank(row: Sequence[str]) -> bool:
     return bool(re.fullmatch(r"[\s\u200b\ufeff]*(```\w*\s*)?", "".join(row)))
 
 
-def _merit(header: Header, roles: Roles) -> tuple[int, int, int, int]:
+def _merit(header: Header, roles: Roles) -> tuple[int, ...]:
     met = sum(any(role in header.candidates for role in group) for group in roles.required)
     width = sum(map(bool, header.headings))
     if not header.candidates:  # Only a message is at stake: show the likeliest headings.
         return 0, 0, width, -header.row
-    return met, len(header.candidates), -header.row, width
+    return met, len(header.candidates), -header.row, width, len(header.headings)
 
 
 def _named(name: str, headings: list[str]) -> list[int]:
@@ -132,7 +134,7 @@ def _letters(heading: str) -> str:
 
 
 def _stem(heading: str) -> str:
-    """ "Yield (%)" is yield, and "patient_id" is patient."""
+    """The bare word: "Yield (%)" is yield, and "patient_id" is patient."""
     bare = _letters(re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", heading))
     return re.sub(r"(?<=...)(id|name|key)$", "", bare)
 

@@ -26,7 +26,7 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-# Most cells: a decimal point or none, and no way to take it for a thousands mark.
+# Most cells, which float() reads as they are once a point is known to be the decimal mark.
 _PLAIN = re.compile(r"-?\d+(\.\d+)?", re.ASCII).fullmatch
 
 
@@ -46,7 +46,7 @@ class Numbers:
         self._looked_ahead = False
 
     def read(self, cell: str, advice: str = "Leave the cell empty if it is not known.") -> float:
-        if type(cell) is Exact or (self._mark == "." and _PLAIN(cell)):
+        if type(cell) is Exact or (_PLAIN(cell) and (self._mark == "." or "." not in cell)):
             value = float(cell)
         elif readings := _readings(cell):
             value = self._choose(cell, readings)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache, partial
+from itertools import islice
 from typing import IO, Literal, NamedTuple
 
 from trials.files.cells import Exact, check_no_error, fold, is_not_available
@@ -79,7 +80,11 @@ class OutcomeFile:
     ) -> None:
         roles = Roles(HEADINGS, [_IDENTITY, ["outcome"]], columns or {})
         header = find_header(open_sources(file, options), roles)
-        self._table = table = Table(header, roles)
+        table = Table(header, roles)
+        if not roles.named.get("status") and not _has_statuses(table):
+            header.candidates.pop("status", None)
+            table = Table(header, roles)
+        self._table = table
         self.columns = table.columns
         self.headings = header.headings
         self.header_row = header.row
@@ -96,8 +101,7 @@ class OutcomeFile:
     def __iter__(self) -> Iterator[OutcomeRow]:
         self._table.problems.found.clear()
         digest = hashlib.sha256()
-        # A new arm's spelling is an accident of the file, so the digest leaves it out.
-        spell = _remember(lambda arm: arm if arm in self._expected.arms else fold(arm or ""))
+        spell = _remember(self._spell)
         for row in self._rows():
             _, allocation, subject, arm, value, status, moment = row
             second = math.floor(moment.timestamp()) if moment else ""
@@ -116,6 +120,11 @@ class OutcomeFile:
     def reject(self, row: int, role: str | None, message: str) -> None:
         """While iterating, add a problem of the caller's own, such as an unknown subject."""
         self._table.reject(row, role, message)
+
+    def _spell(self, arm: str | None) -> str | None:
+        """An arm for the digest, which must not change once an import has added that arm."""
+        folded = fold(arm or "")
+        return arm if len(self.arms.known.get(folded, ())) > 1 else folded
 
     def _rows(self) -> Iterator[OutcomeRow]:
         read_arm, read_value = _remember(self.arms.read), _remember(self._read_value)
@@ -155,6 +164,12 @@ class OutcomeFile:
         if expected.maximum is not None and value > expected.maximum:
             raise BadCell(f"{quote(cell)} is above the maximum, {expected.maximum:g}. Correct it.")
         return value
+
+
+def _has_statuses(table: Table) -> bool:
+    """A "status" column of words such as "alive" or "shipped" is someone else's."""
+    words = {fold(cell) for cell in islice(table.cells("status"), 1000)} - {""}
+    return not words or not words.isdisjoint(STATUSES)
 
 
 def _read_status(cell: str) -> str:

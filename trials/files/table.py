@@ -73,7 +73,7 @@ class Table:
     def cells(self, *roles: str) -> Iterator[str]:
         """A separate pass over some columns, for looking ahead."""
         places = [self._places[role] for role in roles if role in self._places]
-        for _, row in self._body():
+        for _, row in self._body() if places else ():
             yield from (row[at] for at in places if at < len(row))
 
     def reject(self, row: int, role: str | None, message: str, option: str | None = None) -> None:

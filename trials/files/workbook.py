@@ -1,7 +1,7 @@
 """Rows of one sheet of an xlsx workbook, with each cell as text."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, time
 from typing import IO
 from xml.parsers.expat import ExpatError
@@ -45,7 +45,8 @@ class Worksheet:
             return
         # iter_rows starts at the sheet's first row, but at its first column in use.
         margin = [""] * self._cells.start[1]
-        for number, values in enumerate(self._cells.iter_rows(preserve_errors=True), 1):
+        rows: Iterator[Sequence[object]] = self._cells.iter_rows(preserve_errors=True)
+        for number, values in enumerate(rows, 1):
             row = margin + [value if type(value) is str else _text(value) for value in values]
             row += [""] * (self._width - len(row))
             if (self._formulas or self._merged) and "" in row and any(row):
@@ -80,9 +81,10 @@ def _candidates(book: CalamineWorkbook, name: str | None) -> list[str]:
     if not name:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names = [sheet.name for sheet in sheets]
-    if found := [other for other in names if fold(other) == fold(name)]:
-        return [name] if name in found else found
-    refuse(f"There is no sheet {quote(name)}. Choose one of {listing(names)}.", option="sheet")
+    found = [other for other in names if fold(other) == fold(name)]
+    if not found:
+        refuse(f"There is no sheet {quote(name)}. Choose one of {listing(names)}.", option="sheet")
+    return [name] if name in found else found
 
 
 def _only(surveys: list[Survey]) -> Survey:
