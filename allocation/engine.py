@@ -17,6 +17,9 @@ from allocation.views import ArmView, arm_views
 
 __all__ = ["ArmView", "Closed", "Counts", "Decision", "Engine"]
 
+Numbers = Sequence[int] | Ints
+Values = Sequence[float] | Floats
+
 _CLOSED = {
     limits.TRIAL_FULL: ("trial_full", "The trial's horizon leaves no room for {}."),
     limits.BUDGET_SPENT: ("budget_spent", "What is left of the budget does not cover {}."),
@@ -92,6 +95,30 @@ class Engine:
 
     def decide(self, count: int = 1, eligible: Sequence[int] | None = None) -> Decision:
         """The next `count` allocations, as one decision. Changes nothing; raises `Closed`."""
+        chosen = self._choose(count, eligible)
+        return Decision(chosen, self.state.arms["probability"][chosen])
+
+    def shares(self, count: int = 1, eligible: Sequence[int] | None = None) -> Floats:
+        """Every arm's probability in the decision that `decide` would make; raises `Closed`."""
+        self._choose(count, eligible)
+        return self.state.arms["probability"].copy()
+
+    def enrolled(self) -> int:
+        """Places of the horizon in use: allocations that are neither external nor void."""
+        return int(self.state.trial["enrolled"])
+
+    @property
+    def spent(self) -> float:
+        """The effort of the enrolled allocations, to 15 digits: three of 0.1 make 0.3."""
+        return float(f"{self.state.trial['spent']:.15g}")
+
+    @property
+    def order_matters(self) -> bool:
+        """Whether a correction or a change of policy must be followed by `relearn`."""
+        return self.state.recall.recall != EVERYTHING
+
+    def decide(self, count: int = 1, eligible: Sequence[int] | None = None) -> Decision:
+        """The next `count` allocations, as one decision. Changes nothing; raises `Closed`."""
         if count < 1:
             raise ValueError("A decision has at least one allocation.")
         chosen, arms = np.empty(count, np.int64), self.state.arms
@@ -109,7 +136,7 @@ class Engine:
             raise Closed.from_status(status, count)
         return Decision(chosen, arms["probability"][chosen])
 
-    def enrol(self, arms: Sequence[int] | Ints, external: bool = False) -> None:
+    def enrol(self, arms: Numbers, external: bool = False) -> None:
         """Make one decision's allocations pending; raises `Closed`, unchanged, past a cap."""
         state, chosen = self.state, self._numbers(arms)
         status = limits.OK if external else limits.admit(state.trial, state.arms, chosen)
@@ -118,13 +145,17 @@ class Engine:
         events.enrol(state.trial, state.arms, chosen, external)
         self._changed.update(chosen.tolist())
 
-    def check(self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats) -> None:
+    def check(self, arms: Numbers, values: Values) -> None:
         """Raise ValueError if these outcomes, in this order, cannot have happened."""
         self._checked(arms, values)
 
-    def observe(self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats) -> None:
-        """Pending allocations get their outcomes, in this order."""
-        state, (numbers, outcomes) = self.state, self._checked(arms, values)
+    def observe(self, arms: Numbers, values: Values, *, corrected: bool = False) -> None:
+        """Pending allocations get their outcomes, in this order.
+
+        A `corrected` outcome may be any of a project's past moves, so its stage is not checked.
+        """
+        state = self.state
+        numbers, outcomes = (self._outcomes if corrected else self._checked)(arms, values)
         events.observe_all(state.trial, state.arms, state.memory, numbers, outcomes)
         self._changed.update(numbers.tolist())
 
@@ -147,7 +178,7 @@ class Engine:
             events.withdraw(state.trial, state.arms[arm], state.memory, float(value))
         self._changed.add(int(arm))
 
-    def relearn(self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats) -> None:
+    def relearn(self, arms: Numbers, values: Values) -> None:
         """Rebuild what depends on order from all counted outcomes, in the record's order."""
         state, (numbers, outcomes) = self.state, self._outcomes(arms, values)
         self._clear_order()
@@ -180,12 +211,12 @@ class Engine:
 
     def describe(self) -> list[ArmView]:
         """Each arm's results, and how the policy sees it now."""
-        state = self.state
-        is_open = self._step(np.empty(1, np.int64)) == limits.OK
-        chances = state.arms["probability"].copy() if is_open else np.zeros(len(state.arms))
-        return arm_views(
-            self.design, state, self.design.policy.appraise(state, self.cache), chances
-        )
+        try:
+            chances = self.shares()
+        except Closed:
+            chances = np.zeros(len(self.design.arms))
+        appraisal = self.design.policy.appraise(self.state, self.cache)
+        return arm_views(self.design, self.state, appraisal, chances)
 
     def upcoming_tiles(self) -> list[str]:
         """Keys of the index tiles that the next decisions will probably need, most urgent first."""
@@ -214,6 +245,24 @@ class Engine:
     def load_shared(self, data: bytes) -> None:
         self.state.stored_trial[:] = unpack(data, len(self.state.stored_trial))
 
+    def _choose(self, count: int, eligible: Sequence[int] | None) -> Ints:
+        if count < 1:
+            raise ValueError("A decision has at least one allocation.")
+        chosen = np.empty(count, np.int64)
+        status = self._step(chosen) if eligible is None else self._step_among(chosen, eligible)
+        if status != limits.OK:
+            raise Closed.from_status(status, count)
+        return chosen
+
+    def _step_among(self, chosen: Ints, eligible: Sequence[int]) -> int:
+        marks, numbers = self.state.arms["eligible"], self._numbers(eligible)
+        try:
+            marks[:] = False
+            marks[numbers] = True
+            return self._step(chosen)
+        finally:
+            marks[:] = True
+
     def _step(self, chosen: Ints) -> int:
         state = self.state
         while True:
@@ -227,7 +276,7 @@ class Engine:
         self._changed.update(np.flatnonzero(self.state.arms["learned"]).tolist())
         self.state.clear_order()
 
-    def _numbers(self, arms: Sequence[int] | Ints) -> Ints:
+    def _numbers(self, arms: Numbers) -> Ints:
         """Checked here, because compiled code does not look before it indexes."""
         numbers = np.array(arms, np.int64)
         listed = numbers.tolist()
@@ -235,9 +284,7 @@ class Engine:
             raise ValueError(f"Arms are numbered from 0 to {len(self.design.arms) - 1}.")
         return numbers
 
-    def _outcomes(
-        self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats
-    ) -> tuple[Ints, Floats]:
+    def _outcomes(self, arms: Numbers, values: Values) -> tuple[Ints, Floats]:
         numbers, outcomes = self._numbers(arms), np.array(values, np.float64)
         if numbers.shape != outcomes.shape:
             raise ValueError("Give one value for each arm.")
@@ -248,9 +295,7 @@ class Engine:
             raise ValueError("An outcome is a finite number within ±1e100.")
         return numbers, outcomes
 
-    def _checked(
-        self, arms: Sequence[int] | Ints, values: Sequence[float] | Floats
-    ) -> tuple[Ints, Floats]:
+    def _checked(self, arms: Numbers, values: Values) -> tuple[Ints, Floats]:
         numbers, outcomes = self._outcomes(arms, values)
         if self.design.outcome.type == "staged":
             reached: dict[int, int] = {}

@@ -62,8 +62,8 @@ def _set_posterior(arm: Arm, wins: float) -> None:
 def refresh(trial: Trial, arm: Arm, memory: Floats) -> None:
     """Work out an arm's evidence afresh from its design and its stored fields."""
     if trial.kind == STAGED:
-        if 0 <= arm.stage < arm.stages:
-            arm.effort = memory[arm.start + arm.stage]
+        if arm.stages:
+            arm.effort = memory[arm.start + min(max(arm.stage, 0), arm.stages - 1)]
         return
     if trial.recall == EVERYTHING or trial.recall == LATEST:
         count, (mean, scatter) = float(arm.observed), posted(trial, arm)

@@ -39,17 +39,21 @@ class Holland(Policy):
 
 
 @kernel
-def rival_pulls(b: float, horizon: float, arm_count: float) -> float:
-    """n* = b² ln(N² / (8π b⁴ ln N²)) for horizon N, kept between 2 and N / k.
+def n_star(b: float, horizon: float) -> float:
+    """b² ln(N² / (8π b⁴ ln N²)) for horizon N, where b is the leader's sd over its lead."""
+    return b * b * math.log(horizon**2 / (8 * math.pi * b**4 * math.log(horizon**2)))
 
-    b is the leader's sd over its lead. As a function of b² this is b² ln(C / b⁴), which peaks at
-    b² = √C / e and then falls below 0; closer rivals are held at that peak.
+
+@kernel
+def rival_pulls(b: float, horizon: float, arm_count: float) -> float:
+    """n*, held at its peak for closer rivals, and kept between 2 and N / k.
+
+    With x = b², n* is x ln(C / x²), which peaks at x = √C / e and then falls below 0.
     """
     if horizon <= _FEWEST * arm_count or b < 1e-50:
         return _FEWEST
-    root = horizon / math.sqrt(16 * math.pi * math.log(horizon))
-    square = min(b * b, root / math.e)
-    return max(_FEWEST, min(2 * square * math.log(root / square), horizon // arm_count))
+    peak = math.sqrt(horizon / math.sqrt(8 * math.pi * math.log(horizon**2)) / math.e)
+    return max(_FEWEST, min(n_star(min(b, peak), horizon), horizon // arm_count))
 
 
 @kernel
