@@ -39,7 +39,7 @@ class Design(Strict):
     """Everything that decides how a trial allocates."""
 
     outcome: OutcomeDesign = Field(default=OutcomeDesign(), description="What is measured.")
-    policy: AnyPolicy = Field(  # type: ignore[assignment]
+    policy: AnyPolicy = Field(
         default={"name": "gittins"}, validate_default=True, description="The rule that decides."
     )
     horizon: PositiveCount | None = Field(

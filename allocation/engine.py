@@ -103,39 +103,6 @@ class Engine:
         self._choose(count, eligible)
         return self.state.arms["probability"].copy()
 
-    def enrolled(self) -> int:
-        """Places of the horizon in use: allocations that are neither external nor void."""
-        return int(self.state.trial["enrolled"])
-
-    @property
-    def spent(self) -> float:
-        """The effort of the enrolled allocations, to 15 digits: three of 0.1 make 0.3."""
-        return float(f"{self.state.trial['spent']:.15g}")
-
-    @property
-    def order_matters(self) -> bool:
-        """Whether a correction or a change of policy must be followed by `relearn`."""
-        return self.state.recall.recall != EVERYTHING
-
-    def decide(self, count: int = 1, eligible: Sequence[int] | None = None) -> Decision:
-        """The next `count` allocations, as one decision. Changes nothing; raises `Closed`."""
-        if count < 1:
-            raise ValueError("A decision has at least one allocation.")
-        chosen, arms = np.empty(count, np.int64), self.state.arms
-        if eligible is None:
-            status = self._step(chosen)
-        else:
-            numbers = self._numbers(eligible)
-            try:
-                arms["eligible"] = False
-                arms["eligible"][numbers] = True
-                status = self._step(chosen)
-            finally:
-                arms["eligible"] = True
-        if status != limits.OK:
-            raise Closed.from_status(status, count)
-        return Decision(chosen, arms["probability"][chosen])
-
     def enrol(self, arms: Numbers, external: bool = False) -> None:
         """Make one decision's allocations pending; raises `Closed`, unchanged, past a cap."""
         state, chosen = self.state, self._numbers(arms)

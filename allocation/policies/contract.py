@@ -62,7 +62,7 @@ class Appraisal(NamedTuple):
 
     estimate: Floats
     estimate_sd: Floats
-    index: Floats | None = None
+    index: Floats | None = None  # type: ignore[assignment]  # hides tuple.index
     bonus: Floats | None = None  # only where it is not index − estimate
     advice: list[Advice] | None = None
 
