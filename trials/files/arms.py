@@ -24,13 +24,15 @@ HEADINGS = {
     "sd": ["sd, std, stdev, std dev, standard deviation, history sd"],
     "alpha": ["alpha, prior alpha"],
     "beta": ["beta, prior beta"],
+    "prior_mean": ["prior mean"],
+    "prior_sd": ["prior sd"],
     "effort": ["effort", "cost"],
     "known_value": ["known value"],
     "capacity": ["capacity"],
 }
 _WHOLE = ("successes", "failures", "count", "capacity")
-_POSITIVE = ("alpha", "beta", "effort")
-_SIGNED = ("mean", "known_value")
+_POSITIVE = ("alpha", "beta", "prior_sd", "effort")
+_SIGNED = ("mean", "prior_mean", "known_value")
 _NEEDS = {"alpha": "beta", "beta": "alpha", "mean": "count", "sd": "mean"}
 
 
@@ -141,6 +143,6 @@ def _shape(given: dict[str, Any]) -> dict[str, Any]:
     elif tally := part("successes", "failures"):
         rest = given.get("count", 0) - sum(tally.values())
         arm["history"] = {"successes": rest, "failures": rest} | tally
-    if prior := part("alpha", "beta"):
-        arm["prior"] = prior
+    if prior := part("alpha", "beta", "prior_mean", "prior_sd"):
+        arm["prior"] = {role.removeprefix("prior_"): value for role, value in prior.items()}
     return arm

@@ -1,11 +1,9 @@
 """Telling a list of names, one to a line, from a table with a header."""
 
 from collections.abc import Sequence
-from itertools import islice
 
-from trials.files import limits
 from trials.files.cells import fold
-from trials.files.header import Header, Source, is_blank
+from trials.files.header import Header, Source, first_rows
 from trials.files.problems import quote, refuse
 
 _NEVER_ARMS = ("key", "arm", "arms", "name", "names", "id", "arm name", "arm key", "arm id")
@@ -13,12 +11,15 @@ _NEVER_ARMS = ("key", "arm", "arms", "name", "names", "id", "arm name", "arm key
 
 def is_bare_list(source: Source, likeliest: Header) -> bool:
     """Whether `likeliest` is no header after all. Refuses where that cannot be told."""
-    filled = ((number, row) for number, row in source.rows() if not is_blank(row))
-    top = dict(islice(filled, limits.HEADER_WITHIN))
-    keyed, on_top = "key" in likeliest.candidates, likeliest.row - 1 not in top
-    if (keyed and on_top and _width(likeliest.headings) > 1) or _is_tabular(source, top):
+    keyed = "key" in likeliest.candidates
+    wide = _width(likeliest.headings) > 1
+    top = dict(first_rows(likeliest.source if keyed and wide else source))
+    on_top = likeliest.row - 1 not in top
+    if keyed and wide:  # perhaps just a name such as "Project, phase 2" in the middle of a list
+        return not on_top and sum(_width(row) > 1 for row in top.values()) == 1
+    if _is_tabular(source, top):
         return False
-    if not keyed or _width(likeliest.headings) > 1:
+    if not keyed:
         return True
     word = likeliest.headings[likeliest.candidates["key"][0]]
     if fold(word).replace("_", " ") in _NEVER_ARMS:
@@ -38,7 +39,7 @@ def is_bare_list(source: Source, likeliest: Header) -> bool:
 
 def list_header(source: Source) -> Header:
     """A header for a list without one, above whichever column it is in."""
-    first = next(row for _, row in source.rows() if not is_blank(row))
+    _, first = next(first_rows(source))
     at = next(at for at, cell in enumerate(first) if cell.strip())
     return Header(source, 0, [""] * at + ["key"], {"key": [at]})
 

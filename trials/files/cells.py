@@ -11,6 +11,7 @@ MERGED = "#MERGED!"
 _ERROR = re.compile(r"#(N/A|NV|GETTING_DATA|[A-ZÀ-Ü¡¿_/0]{3,}[!?])|Err:5\d\d|#{4,}")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?[Ee]\+[1-9]\d")
 _INVISIBLE = "\u200b\ufeff"
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _CAUSES = {
     NOT_CALCULATED: "the formula has no saved result. Open the workbook in a spreadsheet "
     "and save it again.",
@@ -53,8 +54,17 @@ def trim(cell: str) -> str:
 
 
 def fold(text: str) -> str:
-    """What is left of a name when letter case, spacing and the coding of accents are ignored."""
-    return " ".join(unicodedata.normalize("NFC", trim(text)).casefold().split())
+    """What is left of a name when letter case, spacing and ways of typing it are ignored."""
+    plain = unicodedata.normalize("NFC", narrow(trim(text))).casefold()
+    # A column of whole numbers with a gap in it comes out of pandas as 14.0.
+    if plain.endswith(".0") and plain[:-2].isdigit():
+        return plain[:-2]
+    return " ".join(plain.split())
+
+
+def narrow(text: str) -> str:
+    """Full-width letters and digits as ordinary ones. NFKC would also turn 10² into 102."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
 
 
 def is_not_available(cell: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 
 from trials.files.cells import check_no_error, is_not_available, trim
 from trials.files.options import Options
@@ -35,6 +36,7 @@ class Dates:
         self._timezone = options.timezone
         self._column = column
         self._looked_ahead = False
+        self._parse = lru_cache(maxsize=4096)(self._parse_other_form)
 
     def read(self, cell: str) -> datetime | None:
         try:
@@ -55,7 +57,7 @@ class Dates:
             message = f"{quote(cell)} is not a date. Write it as 2027-01-31 or 2027-01-31 14:30."
             raise BadCell(message) from None
 
-    def _parse(self, cell: str) -> datetime:
+    def _parse_other_form(self, cell: str) -> datetime:
         text = _tidy(cell)
         if _SERIAL(text):
             return _SERIAL_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))

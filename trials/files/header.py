@@ -76,8 +76,7 @@ def find_header(sources: Sequence[Source], roles: Roles) -> Header:
     headers, errors = [], []
     for source in sources:
         try:
-            filled = ((number, row) for number, row in source.rows() if not is_blank(row))
-            for number, row in islice(filled, limits.HEADER_WITHIN):
+            for number, row in first_rows(source):
                 headings = [unguard(cell) for cell in row]
                 headers.append(Header(source, number, headings, roles.candidates(headings)))
         except FileError as error:  # Quotes that are wrong under one separator suit another.
@@ -106,6 +105,11 @@ def match_columns(header: Header, roles: Roles) -> dict[str, int]:
     if len(set(columns.values())) < len(columns):
         _refuse(header, "one column was chosen for two purposes. Choose a column for each.")
     return columns
+
+
+def first_rows(source: Source) -> Iterator[tuple[int, list[str]]]:
+    filled = ((number, row) for number, row in source.rows() if not is_blank(row))
+    return islice(filled, limits.HEADER_WITHIN)
 
 
 def is_blank(row: Sequence[str]) -> bool:

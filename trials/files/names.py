@@ -7,12 +7,14 @@ from trials.files import limits
 from trials.files.cells import check_no_error, check_not_rounded, fold, unguard
 from trials.files.problems import BadCell, listing, quote
 
+# Most ids, for which none of the checks below can matter.
+_ORDINARY = re.compile(rf"\w[\w./@-]{{0,{limits.MAX_NAME_LENGTH - 1}}}", re.ASCII).fullmatch
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]").search
 
 
 def read_id(cell: str) -> str | None:
     """A subject, allocation or key exactly as typed, so that 007 stays 007. None if empty."""
-    if not cell or (cell.isalnum() and len(cell) <= limits.MAX_NAME_LENGTH):
+    if not cell or _ORDINARY(cell):
         return cell or None
     check_no_error(cell)
     check_not_rounded(cell)
@@ -46,7 +48,8 @@ class Names:
     def read(self, cell: str) -> str | None:
         if (name := read_id(cell)) is None:
             return None
-        keys = self._fitting(fold(name)) or self._add(name)
+        folded = fold(name)
+        keys = self.known.get(folded) or self._added.get(folded) or self._add(name)
         if name in keys:
             return name
         if len(keys) > 1:
@@ -54,11 +57,6 @@ class Names:
         if len(self.respelled) < limits.MAX_ARMS:
             self.respelled[name] = keys[0]
         return keys[0]
-
-    def _fitting(self, folded: str) -> list[str] | None:
-        # A column of whole numbers with a gap in it comes out of pandas as 14.0.
-        whole = re.sub(r"^(\d+)\.0$", r"\1", folded)
-        return self.known.get(folded) or self._added.get(folded) or self.known.get(whole)
 
     def _add(self, name: str) -> list[str]:
         if not self._accept_new:

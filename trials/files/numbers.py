@@ -2,11 +2,10 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from trials.files.cells import Exact, check_no_error, fold, unguard
+from trials.files.cells import Exact, check_no_error, fold, narrow, unguard
 from trials.files.problems import BadCell, quote
 
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t", "success"), 1.0)
@@ -106,12 +105,7 @@ def read_answer(cell: str, advice: str = "") -> float:
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that it fits."""
-    text = unguard(cell).lstrip("'")
-    if not text.isascii():
-        # Full-width digits and no-break spaces are respelled, but 10² must not become 102.
-        text = "".join(
-            unicodedata.normalize("NFKC", c) if c.isspace() or c >= "\uff00" else c for c in text
-        ).replace("−", "-")
+    text = " ".join(narrow(unguard(cell)).lstrip("'").replace("−", "-").split())
     found = {}
     for mark, pattern in _PATTERNS.items():
         if match := pattern.fullmatch(text):

@@ -1,7 +1,5 @@
 """A file of outcomes, as typed rows."""
 
-import hashlib
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,8 +7,10 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import IO, Literal, NamedTuple
 
-from trials.files.cells import Exact, check_no_error, fold, is_not_available
+from trials.files import limits
+from trials.files.cells import check_no_error, fold, is_not_available
 from trials.files.dates import Dates
+from trials.files.digest import Digest
 from trials.files.header import ARM_HEADINGS, Roles, find_header
 from trials.files.names import Names, read_id
 from trials.files.numbers import Numbers, read_answer
@@ -37,7 +37,8 @@ HEADINGS = {
 STATUSES = ("observed", "missing", "pending", "void")
 _IDENTITY = ("arm", "subject", "allocation")
 _IF_MISSING = "Leave the cell empty if the result is missing."
-_remember = lru_cache(maxsize=16_384, typed=True)
+# Typed, since a workbook's number 1.234 is not the text 1.234.
+_remember = lru_cache(maxsize=4096, typed=True)
 
 
 class OutcomeRow(NamedTuple):
@@ -100,14 +101,14 @@ class OutcomeFile:
 
     def __iter__(self) -> Iterator[OutcomeRow]:
         self._table.problems.found.clear()
-        digest = hashlib.sha256()
-        spell = _remember(self._spell)
+        digest, batch = Digest(self.arms.known, self._expected.kind == "staged"), []
         for row in self._rows():
-            _, allocation, subject, arm, value, status, moment = row
-            second = math.floor(moment.timestamp()) if moment else ""
-            line = f"{allocation or ''}\t{subject or ''}\t{spell(arm)}\t{value}\t{status}\t{second}"
-            digest.update(f"{line}\n".encode())
             yield row
+            batch.append(row)
+            if len(batch) == 256:
+                digest.add(batch)
+                batch.clear()
+        digest.add(batch)
         self._digest = digest.hexdigest()
 
     @property
@@ -121,25 +122,25 @@ class OutcomeFile:
         """While iterating, add a problem of the caller's own, such as an unknown subject."""
         self._table.reject(row, role, message)
 
-    def _spell(self, arm: str | None) -> str | None:
-        """An arm for the digest, which must not change once an import has added that arm."""
-        folded = fold(arm or "")
-        return arm if len(self.arms.known.get(folded, ())) > 1 else folded
-
     def _rows(self) -> Iterator[OutcomeRow]:
-        read_arm, read_value = _remember(self.arms.read), _remember(self._read_value)
-        read_status, read_date = _remember(_read_status), _remember(self._dates.read)
+        read_arm = lru_cache(maxsize=4 * limits.MAX_ARMS)(self.arms.read)
+        read_value = _remember(self._read_value)
+        read_status, read_date = _remember(_read_status), self._dates.read
         in_order = (read_id, read_id, read_arm, read_value, read_status, read_date)
         readers: dict[str, Callable[[str], object]] = dict(zip(HEADINGS, in_order, strict=True))
         for number, cells in self._table.rows(self._progress, self.arms.known):
             try:
-                allocation, subject, arm = read_id(cells[0]), read_id(cells[1]), read_arm(cells[2])
-                value, stated = read_value(cells[3]), read_status(cells[4])
-                moment = read_date(cells[5])
+                allocation = read_id(cells[0]) if cells[0] else None
+                subject = read_id(cells[1]) if cells[1] else None
+                arm, value = read_arm(cells[2]), read_value(cells[3])
+                stated = read_status(cells[4]) if cells[4] else ""
+                moment = read_date(cells[5]) if cells[5] else None
             except BadCell:
                 self._table.read_each(number, cells, readers)
                 continue
             status = "missing" if value is None else "observed"
+            if stated == "pending" and value is not None:  # an export that someone filled in
+                stated = status
             if not (arm or subject or allocation):
                 role = next(role for role in _IDENTITY if role in self.columns)
                 self.reject(number, role, "the cell is empty. Fill it in, or delete the row.")
@@ -148,13 +149,14 @@ class OutcomeFile:
                 message = f'the row is "{stated}" but has {has}. Correct or clear the status.'
                 self.reject(number, "status", message)
             else:
-                yield OutcomeRow(number, allocation, subject, arm, value, stated or status, moment)
+                fields = (number, allocation, subject, arm, value, stated or status, moment)
+                yield tuple.__new__(OutcomeRow, fields)  # skips a Python call for each row
 
     def _read_value(self, cell: str) -> float | str | None:
         expected = self._expected
         if expected.kind == "staged":
             return self._stages.read(cell)
-        if type(cell) is not Exact and not cell[:1].isdigit() and is_not_available(cell):
+        if not cell[-1:].isdigit() and is_not_available(cell):
             return None
         if expected.kind == "binary":
             return read_answer(cell, f'{_IF_MISSING} Measurements need outcome type "numeric".')

@@ -91,6 +91,8 @@ def _only(surveys: list[Survey]) -> Survey:
     filled = [survey for survey in surveys if survey.height]
     if not filled:
         refuse("The sheet is empty. Check that the right file was saved.")
+    # Beside a table, a sheet of one column is a page of notes.
+    filled = [survey for survey in filled if survey.width > 1] or filled
     if len(filled) > 1:
         names = listing([survey.name for survey in filled])
         refuse(

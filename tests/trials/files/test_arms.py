@@ -2,6 +2,7 @@ import io
 
 import pytest
 
+from allocation.design import Design
 from tests.trials.files.helpers import workbook
 from trials.files.arms import read_arms
 from trials.files.problems import FileError
@@ -46,6 +47,7 @@ def test_a_history_may_be_a_mean_or_successes_out_of_a_count():
         ("Control\nTreatment\nSham", ["Control", "Treatment", "Sham"]),
         ("Luigi\nCost, Cutter\nSuccess", ["Luigi", "Cost, Cutter", "Success"]),
         ("arm\nTreatment\nA\nB", ["Treatment", "A", "B"]),
+        ("a\nb\nProject, big\nc", ["a", "b", "Project, big", "c"]),
     ],
 )
 def test_a_list_of_names_needs_no_header(text, keys):
@@ -78,3 +80,18 @@ def test_unclear_arms_are_refused(text, words):
     with pytest.raises(FileError) as caught:
         read_arms(text)
     assert words in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("binary", "arm,successes,failures,alpha,beta,capacity\na,9,6,,,40\nb,,,2,2,"),
+        ("numeric", "arm,n,mean,sd,prior mean,prior sd,effort\na,4,-1,2,,,3\nb,,,,-5,2,"),
+    ],
+)
+def test_a_design_accepts_the_arms_as_they_are(kind, text):
+    arms = read_arms(text).arms
+    design = Design.model_validate(
+        {"outcome": {"type": kind}, "policy": {"name": "thompson"}, "arms": arms}
+    )
+    assert design.arms[1].prior.model_dump(exclude_none=True) == arms[1]["prior"]

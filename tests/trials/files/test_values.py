@@ -90,8 +90,8 @@ def test_arms_match_known_keys_unless_that_is_ambiguous():
 
 def test_a_status_is_kept_and_must_agree_with_the_outcome():
     head = "allocation,outcome,status\n"
-    found = rows(head + "a,,Pending\nb,1,void\nc,,\nd,0,\n")
-    assert [row.status for row in found] == ["pending", "void", "missing", "observed"]
+    found = rows(head + "a,,Pending\nb,1,void\nc,,\nd,0,\ne,1,pending\n")
+    assert [row.status for row in found] == ["pending", "void", "missing"] + ["observed"] * 2
     assert len(refusal(head + "a,,observed\nb,1,missing\nc,1,viod\n").problems) == 3
 
 

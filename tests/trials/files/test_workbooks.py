@@ -99,3 +99,10 @@ def test_an_endless_line_and_endless_arms_are_refused():
         rows("," * 600_000)
     with pytest.raises(FileTooLarge, match="10,000 arms"):
         rows("arm,outcome\n" + "".join(f"a{n},1\n" for n in range(10_001)))
+
+
+def test_a_page_of_notes_beside_the_table_is_passed_over():
+    def add_notes(sheet):
+        sheet.parent.create_sheet("Read me", 0).append(["Measured on Tuesday"])
+
+    assert values(workbook(HEAD, ["a", 1], change=add_notes)) == [1]
