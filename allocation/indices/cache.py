@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allocation.indices import normal_tiles
+from allocation.indices.bernoulli_tiles import LATTICE, SMOOTH, lattice_tile, smooth_tile
 from allocation.indices.tiles import Shelf, TileKey, Tiles, take_wanted
 
 PROCESS_BYTES = 32 << 20
@@ -27,6 +28,8 @@ class TileModel(NamedTuple):
 
 # By the number that the model's kernels give to `find_tile`.
 MODELS: dict[int, TileModel] = {
+    LATTICE: TileModel("bernoulli-lattice-0", lattice_tile),
+    SMOOTH: TileModel("bernoulli-smooth-0", smooth_tile),
     normal_tiles.KNOWN_MODEL: TileModel("normal-1", normal_tiles.known_variance_tile),
     normal_tiles.UNKNOWN_MODEL: TileModel("student-1", normal_tiles.unknown_variance_tile),
 }

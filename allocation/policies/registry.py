@@ -10,12 +10,14 @@ from allocation.policies.contract import Policy
 from allocation.policies.epsilon_greedy import EpsilonGreedy
 from allocation.policies.explore_then_commit import ExploreThenCommit
 from allocation.policies.fixed import Fixed
+from allocation.policies.gittins import Gittins
 from allocation.policies.holland import Holland
 from allocation.policies.thompson import Thompson
 from allocation.policies.ucb import UCB
 from allocation.policies.win_stay import WinStay
 
 POLICIES: list[type[Policy]] = [
+    Gittins,
     EpsilonGreedy,
     Thompson,
     UCB,
