@@ -6,7 +6,7 @@ from typing import IO, Any, NamedTuple
 
 from trials.files import limits
 from trials.files.bare_list import is_bare_list, list_header
-from trials.files.cells import check_no_error, is_not_available, unguard
+from trials.files.cells import check_no_error, unguard
 from trials.files.header import ARM_HEADINGS, Roles, find_header
 from trials.files.names import read_id
 from trials.files.numbers import Numbers
@@ -98,9 +98,8 @@ def _read_label(cell: str) -> str | None:
 
 
 def _read_number(numbers: Numbers, role: str, cell: str) -> float | None:
-    if is_not_available(cell):
+    if (value := numbers.read(cell)) is None:
         return None
-    value = numbers.read(cell)
     if role in _WHOLE and not (value.is_integer() and value >= 0):
         raise BadCell(f"{quote(cell)} is not a count. Write a whole number, 0 or more.")
     if role in _POSITIVE and value <= 0:

@@ -13,7 +13,8 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, 9)
 }
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d|$)|\d{8}(?:T|$)").match
+# fromisoformat alone would take any character between date and time, as in 2027-01-15-16.
+_ISO = re.compile(r"....-..-..(?:[T ]|$)|\d{8}(?:T|$)").match
 _SERIAL = re.compile(r"[2-7]\d{4}([.,]\d+)?").fullmatch  # days: the years 1954 to 2119
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _PARTS = re.compile(
@@ -43,6 +44,8 @@ class Dates:
             moment = datetime.fromisoformat(cell) if _ISO(cell) else None
         except ValueError:
             moment = None
+        if moment and moment.tzinfo is UTC:
+            return moment
         if moment is None and is_not_available(cell):
             return None
         try:

@@ -60,8 +60,15 @@ class Names:
 
     def _add(self, name: str) -> list[str]:
         if not self._accept_new:
-            keys = listing([key for keys in self.known.values() for key in keys])
-            raise BadCell(f"{quote(name)} is no {self._noun} of this trial. Use one of {keys}.")
+            known = listing([key for keys in self.known.values() for key in keys])
+            raise BadCell(f"{quote(name)} is no {self._noun} of this trial. Use one of {known}.")
+        bare = fold(name.rstrip("."))
+        for alike in (bare, f"{bare}."):
+            if keys := self.known.get(alike) or self._added.get(alike):
+                raise BadCell(
+                    f"{quote(name)} differs from {quote(keys[0])} only by a full stop. "
+                    "Spell them alike, or give them clearly different names."
+                )
         if len(self.known) + len(self.new) >= limits.MAX_ARMS:
             limits.too_large(
                 f"The file names more than {limits.MAX_ARMS:,} {self._noun}s. "

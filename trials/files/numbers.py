@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from trials.files.cells import Exact, check_no_error, fold, narrow, unguard
+from trials.files.cells import Exact, check_no_error, fold, is_not_available, narrow, unguard
 from trials.files.problems import BadCell, quote
 
 _ANSWERS = dict.fromkeys(("1", "yes", "y", "true", "t", "success"), 1.0)
@@ -27,6 +27,7 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 # Most cells, which float() reads as they are once a point is known to be the decimal mark.
 _PLAIN = re.compile(r"-?\d+(\.\d+)?", re.ASCII).fullmatch
+_PLAIN_COMMA = re.compile(r"-?\d+,\d+", re.ASCII).fullmatch
 
 
 class Numbers:
@@ -44,9 +45,15 @@ class Numbers:
         self._separator = separator
         self._looked_ahead = False
 
-    def read(self, cell: str, advice: str = "Leave the cell empty if it is not known.") -> float:
+    def read(
+        self, cell: str, advice: str = "Leave the cell empty if it is not known."
+    ) -> float | None:
         if type(cell) is Exact or (_PLAIN(cell) and (self._mark == "." or "." not in cell)):
             value = float(cell)
+        elif self._mark == "," and _PLAIN_COMMA(cell):
+            value = float(cell.replace(",", "."))
+        elif is_not_available(cell):
+            return None
         elif readings := _readings(cell):
             value = self._choose(cell, readings)
         else:

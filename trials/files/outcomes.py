@@ -37,8 +37,7 @@ HEADINGS = {
 STATUSES = ("observed", "missing", "pending", "void")
 _IDENTITY = ("arm", "subject", "allocation")
 _IF_MISSING = "Leave the cell empty if the result is missing."
-# Typed, since a workbook's number 1.234 is not the text 1.234.
-_remember = lru_cache(maxsize=4096, typed=True)
+_remember = lru_cache(maxsize=4 * limits.MAX_ARMS)
 
 
 class OutcomeRow(NamedTuple):
@@ -123,8 +122,8 @@ class OutcomeFile:
         self._table.reject(row, role, message)
 
     def _rows(self) -> Iterator[OutcomeRow]:
-        read_arm = lru_cache(maxsize=4 * limits.MAX_ARMS)(self.arms.read)
-        read_value = _remember(self._read_value)
+        read_arm = _remember(self.arms.read)
+        read_value = self._value_reader()
         read_status, read_date = _remember(_read_status), self._dates.read
         in_order = (read_id, read_id, read_arm, read_value, read_status, read_date)
         readers: dict[str, Callable[[str], object]] = dict(zip(HEADINGS, in_order, strict=True))
@@ -152,20 +151,25 @@ class OutcomeFile:
                 fields = (number, allocation, subject, arm, value, stated or status, moment)
                 yield tuple.__new__(OutcomeRow, fields)  # skips a Python call for each row
 
-    def _read_value(self, cell: str) -> float | str | None:
-        expected = self._expected
-        if expected.kind == "staged":
-            return self._stages.read(cell)
-        if not cell[-1:].isdigit() and is_not_available(cell):
+    def _value_reader(self) -> Callable[[str], float | str | None]:
+        if self._expected.kind == "numeric":
+            return self._read_number
+        return _remember(self._stages.read if self._expected.kind == "staged" else _read_binary)
+
+    def _read_number(self, cell: str) -> float | None:
+        expected, value = self._expected, self._numbers.read(cell, _IF_MISSING)
+        if value is None:
             return None
-        if expected.kind == "binary":
-            return read_answer(cell, f'{_IF_MISSING} Measurements need outcome type "numeric".')
-        value = self._numbers.read(cell, _IF_MISSING)
         if expected.minimum is not None and value < expected.minimum:
             raise BadCell(f"{quote(cell)} is below the minimum, {expected.minimum:g}. Correct it.")
         if expected.maximum is not None and value > expected.maximum:
             raise BadCell(f"{quote(cell)} is above the maximum, {expected.maximum:g}. Correct it.")
         return value
+
+
+def _read_binary(cell: str) -> float | None:
+    advice = f'{_IF_MISSING} Measurements need the outcome type "numeric".'
+    return None if is_not_available(cell) else read_answer(cell, advice)
 
 
 def _has_statuses(table: Table) -> bool:

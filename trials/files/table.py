@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Container, Iterator, Sequence
-from itertools import dropwhile
+from itertools import islice
 from operator import itemgetter
 from typing import IO
 
@@ -51,11 +51,12 @@ class Table:
         (folded) is data, even if that name is "Total".
         """
         width, pick, length = len(self.header.headings), self._pick, self.header.source.length
-        count, last = 0, None
+        count, last_number, last_row = 0, 0, None
         for number, row in self._body():
-            if not (row and row[0][:1].isalnum()) and is_blank(row):
+            # Most rows start with a visible ASCII character, which saves the full test.
+            if not (row and "!" <= row[0] < "\x7f" and row[0][0] != "`") and is_blank(row):
                 continue
-            count, last = count + 1, (number, row)
+            count, last_number, last_row = count + 1, number, row
             if count > limits.MAX_ROWS:
                 limits.too_many_rows()
             if progress and not count % PROGRESS_EVERY:
@@ -63,9 +64,9 @@ class Table:
             if len(row) == width or self._mend(number, row):
                 row.append("")
                 yield number, pick(row)
-        if last is None:
+        if last_row is None:
             refuse("the header has no rows below it. Check the file.", self.header.row)
-        self._check_not_summary(*last, names)
+        self._check_not_summary(last_number, last_row, names)
         self.problems.check()
         if progress:
             progress(count, 1.0)
@@ -92,9 +93,8 @@ class Table:
         return values if len(values) == len(readers) else None
 
     def _body(self) -> Iterator[tuple[int, list[str]]]:
-        start = self.header.row
         try:
-            yield from dropwhile(lambda item: item[0] <= start, self.header.source.rows())
+            yield from islice(self.header.source.rows(), self.header.row, None)
         except FileError as error:
             raise FileError(*self.problems.found, *error.problems) from None
 

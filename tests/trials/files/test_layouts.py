@@ -83,6 +83,7 @@ def test_the_caller_can_name_columns_and_leave_one_out():
         ('"arm,outcome\na,1\n', "row 1: a quote"),
         ("arm,outcome\na,1\nb,2\nTotal,3\n", 'row 4: "Total" looks like a summary'),
         ("arm,outcome\n,1\n", 'row 2, column "arm": the cell is empty'),
+        ("arm,outcome\nBeta.,1\nBeta,1\n", "only by a full stop"),
         ("arm,outcome\n#REF!,1\n", 'row 2, column "arm": "#REF!" is a spreadsheet error'),
         ("subject,outcome\n1.23457E+15,1\n", "a long id that a spreadsheet has rounded"),
         ("arm,outcome\na,\x1b[2J\n", '"\\u001b[2J" is not a number'),
