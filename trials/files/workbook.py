@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator, Sequence
 from datetime import date, time
+from itertools import chain, islice, repeat
 from typing import IO
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
@@ -46,18 +47,20 @@ class Worksheet:
         # iter_rows starts at the sheet's first row, but at its first column in use.
         margin = [""] * self._cells.start[1]
         rows: Iterator[Sequence[object]] = self._cells.iter_rows(preserve_errors=True)
-        for number, values in enumerate(rows, 1):
+        # The loader leaves out last rows that hold only formulas without a result.
+        for number, values in enumerate(islice(chain(rows, repeat(())), self.length), 1):
             row = margin + [value if type(value) is str else _text(value) for value in values]
             row += [""] * (self._width - len(row))
-            if (self._formulas or self._merged) and "" in row and any(row):
-                row = [cell or self._blank((number, at)) for at, cell in enumerate(row, 1)]
+            if (self._formulas or self._merged) and "" in row:
+                filled = any(row)
+                row = [cell or self._blank((number, at), filled) for at, cell in enumerate(row, 1)]
             yield number, row
 
-    def _blank(self, place: tuple[int, int]) -> str:
+    def _blank(self, place: tuple[int, int], row_is_filled: bool) -> str:
         """Some cells only seem empty, and must not pass for missing outcomes."""
         if place in self._formulas:
             return NOT_CALCULATED
-        return MERGED if place in self._merged else ""
+        return MERGED if row_is_filled and place in self._merged else ""
 
 
 def open_worksheet(file: IO[bytes], name: str | None) -> Worksheet:

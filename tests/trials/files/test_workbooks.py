@@ -106,3 +106,7 @@ def test_a_page_of_notes_beside_the_table_is_passed_over():
         sheet.parent.create_sheet("Read me", 0).append(["Measured on Tuesday"])
 
     assert values(workbook(HEAD, ["a", 1], change=add_notes)) == [1]
+
+
+def test_a_row_of_formulas_without_results_is_not_an_empty_row():
+    assert 'row 3, column "arm"' in str(refusal(workbook(HEAD, ["a", 1], ["=A2", "=B2"])))
