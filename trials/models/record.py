@@ -68,6 +68,7 @@ class Allocation(models.Model):
     answer = models.FloatField(null=True, help_text="What was reported, counted or not.")
     observed_at = models.DateTimeField(null=True)
     revision = models.IntegerField(default=0, help_text="Its rows in the outcome log.")
+    erased_at = models.DateTimeField(null=True, help_text="When its subject was erased.")
 
     class Meta:
         constraints = [

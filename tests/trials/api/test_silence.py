@@ -1,0 +1,76 @@
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+
+from trials.background import tasks
+from trials.models import Allocation
+
+
+def let_the_window_pass():
+    Allocation.objects.update(created_at=F("created_at") - timedelta(hours=2))
+
+
+def sweep():
+    tasks.catch_up(lambda task, *arguments: task.run(*arguments))
+
+
+def counts(api, trial):
+    arm = api.arms(trial)["a"]
+    return arm["pending"], arm["observed"], arm["missing"], arm["mean"]
+
+
+def test_quick_successes_wait_for_the_slow_failures(api):
+    trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
+    visitors = api.allocate_batch(trial, count=4)
+    api.report(trial, visitors[0], 1)
+    sweep()
+    assert counts(api, trial) == (4, 0, 0, None)
+    let_the_window_pass()
+    api.allocate(trial)
+    sweep()
+    assert counts(api, trial) == (1, 4, 0, 0.25)
+
+
+def test_a_held_outcome_is_once_only_too(api):
+    trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
+    api.allocate(trial, "s")
+    posts = [{"subject": "s", "value": value} for value in (1, 1, 0)]
+    statuses = [api.post(f"trials/{trial}/outcomes", json=body).status_code for body in posts]
+    assert statuses == [201, 200, 409]
+
+
+def test_a_correction_inside_the_window_waits_too(api):
+    trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
+    api.correct(trial, api.allocate(trial), value=1)
+    assert counts(api, trial) == (1, 0, 0, None)
+    let_the_window_pass()
+    sweep()
+    assert counts(api, trial) == (0, 1, 0, 1)
+
+
+@pytest.mark.parametrize("worker_came_first", [True, False])
+def test_where_silence_is_a_value_a_late_outcome_is_kept_but_not_counted(api, worker_came_first):
+    trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
+    visitor = api.allocate(trial)
+    let_the_window_pass()
+    if worker_came_first:
+        sweep()
+    api.report(trial, visitor, 1)
+    assert counts(api, trial) == (0, 1, 0, 0)
+    log = api.listed(f"trials/{trial}/outcomes")
+    assert [(row["kind"], row["reported"]) for row in log] == [("expiry", None), ("late", 1)]
+    api.correct(trial, visitor, value=1)
+    assert counts(api, trial) == (0, 1, 0, 1)
+
+
+def test_where_silence_is_missing_outcomes_count_at_once_and_late_ones_too(api):
+    trial = api.create_trial(arms="a", silence={"window": 3600, "means": "missing"})
+    prompt, slow = api.allocate_batch(trial, count=2)
+    api.report(trial, prompt, 1)
+    assert counts(api, trial) == (1, 1, 0, 1)
+    let_the_window_pass()
+    sweep()
+    assert counts(api, trial) == (0, 1, 1, 1)
+    api.report(trial, slow, 0)
+    assert counts(api, trial) == (0, 2, 0, 0.5)

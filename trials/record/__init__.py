@@ -1,0 +1,1 @@
+"""How a trial's record is written, cached and replayed. Services decide what goes into it."""

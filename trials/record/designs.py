@@ -1,0 +1,88 @@
+"""A design as the record stores it: each version as what changed from the one before."""
+
+from typing import Any
+
+from django.utils import timezone
+from pydantic_core import from_json, to_json
+
+from allocation.design import ArmDesign, Design
+from trials.models import Amendment, Arm, Trial
+
+SETTINGS = [name for name in Design.model_fields if name != "arms"]
+
+
+def settings_of(design: Design) -> dict[str, Any]:
+    return design.model_dump(mode="json", include=set(SETTINGS), exclude_none=True)
+
+
+def arm_as_data(arm: ArmDesign) -> dict[str, Any]:
+    return arm.model_dump(mode="json", exclude_none=True)
+
+
+def changed_arms(old: Design | None, new: Design) -> list[int]:
+    before = old.arms if old else []
+    return [
+        number
+        for number, arm in enumerate(new.arms)
+        # As text, since Python holds a payload of 1 equal to one of true.
+        if number >= len(before)
+        or (arm is not before[number] and to_json(arm) != to_json(before[number]))
+    ]
+
+
+def difference(old: Design | None, new: Design) -> dict[str, Any]:
+    """The settings that changed (null if removed), and the new or changed arms, whole."""
+    before, after = settings_of(old) if old else {}, settings_of(new)
+    changes = {name: after.get(name) for name in SETTINGS if before.get(name) != after.get(name)}
+    if arms := changed_arms(old, new):
+        changes["arms"] = [arm_as_data(new.arms[number]) for number in arms]
+    return changes
+
+
+def amended(old: Design | None, changes: dict[str, Any]) -> dict[str, Any]:
+    """The inverse of `difference`, as data that has yet to be validated."""
+    settings = (settings_of(old) if old else {}) | changes
+    arms: dict[str, Any] = {arm.key: arm for arm in old.arms} if old else {}
+    arms |= {arm["key"]: arm for arm in changes.get("arms", [])}
+    kept = {name: settings[name] for name in SETTINGS if settings.get(name) is not None}
+    return kept | {"arms": list(arms.values())}
+
+
+def after(old: Design | None, amendment: Amendment) -> Design:
+    return Design.model_validate(amended(old, from_json(amendment.changes)))
+
+
+def at_version(trial: Trial, version: int) -> Design:
+    first, *later = trial.amendments.filter(version__lte=version).order_by("version")
+    design = after(None, first)
+    for amendment in later:
+        design = after(design, amendment)
+    return design
+
+
+def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, reason: str) -> None:
+    """Save the trial's row at its new version, its changed arms, and the amendment."""
+    trial.settings, trial.horizon, trial.budget = settings_of(design), design.horizon, design.budget
+    trial.save()
+    numbers = {arm.key: number for number, arm in enumerate(design.arms)}
+    arms = [
+        Arm(trial=trial, number=numbers[arm["key"]], key=arm["key"], design=to_json(arm).decode())
+        for arm in changes.get("arms", [])
+    ]
+    Arm.objects.bulk_create(
+        arms,
+        500,
+        update_conflicts=True,
+        update_fields=["design"],
+        unique_fields=["trial", "number"],
+    )
+    Amendment.objects.create(
+        trial=trial,
+        version=trial.version,
+        allocations_seen=trial.sequence,
+        outcomes_seen=trial.outcomes,
+        created_at=timezone.now(),
+        changes=to_json(changes).decode(),
+        actor=actor,
+        reason=reason,
+    )

@@ -1,0 +1,129 @@
+"""One transaction for many requests: each is decided in turn, and they share the commit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db import Error, transaction
+
+from allocation.design import Design
+from allocation.engine import Closed
+from trials.access import Actor
+from trials.background import alarm
+from trials.ids import AllocationIds
+from trials.models import Allocation, Receipt
+from trials.problems import Problem
+from trials.record import receipts, storage
+from trials.record.ledger import Ledger
+from trials.record.receipts import Once
+from trials.record.state import StateCache, TrialState, brought_up_to_date, unknown_trial
+from trials.services import keys
+
+Action = Callable[[Ledger], Sequence[Allocation]]
+
+
+class Done(NamedTuple):
+    """A committed request: the allocations that it is about, and what it takes to show them."""
+
+    allocations: Sequence[Allocation]
+    created: bool
+    design: Design
+    ids: AllocationIds
+
+
+@dataclass(eq=False)
+class Request:
+    """`subjects` and `ids` name the allocations that the action will look for."""
+
+    actor: Actor
+    action: Action
+    once: Once | None = None
+    subjects: Sequence[str] = ()
+    ids: Sequence[str] = ()
+    result: Done | Exception | None = field(default=None, init=False)
+
+
+class _Spoilt(Exception):
+    """A request failed after it had begun to change the trial."""
+
+    def __init__(self, request: Request, error: Exception) -> None:
+        self.request, self.error = request, error
+
+
+_states = StateCache()
+
+
+def commit(slug: str, gather: Callable[[], list[Request]]) -> None:
+    """Give each gathered request its result, unless another spoils the group and it must rerun."""
+    group: list[Request] = []
+    try:
+        with transaction.atomic(durable=True):
+            locked = storage.lock(slug)
+            # Only now, so that those who came while we waited for the lock need not wait again.
+            group = gather()
+            ledger = Ledger(_current_state(slug, locked))
+            results = _run_all(ledger, group)
+            ledger.close()
+    except _Spoilt as spoilt:
+        spoilt.request.result = spoilt.error
+    except Exception as error:
+        for request in group or gather():
+            request.result = error
+    else:
+        _states.put(ledger.state)
+        alarm.ring(slug)
+        for request, result in zip(group, results, strict=True):
+            request.result = result
+
+
+def _current_state(slug: str, locked: tuple[str, int, int] | None) -> TrialState:
+    state = _states.take(slug)
+    if locked is None:
+        raise unknown_trial()
+    if state and locked == (state.trial.seed, state.trial.version, state.trial.position):
+        return state
+    return brought_up_to_date(state, slug)
+
+
+def _run_all(ledger: Ledger, group: list[Request]) -> list[Done | Problem]:
+    valid_keys = keys.still_valid({request.actor.key_digest for request in group})
+    known = receipts.find([request.once.digest for request in group if request.once])
+    ids = [each for request in group for each in request.ids]
+    ledger.fetch(
+        (subject for request in group for subject in request.subjects),
+        ledger.state.ids.decode(ids) if ids else (),
+    )
+    return [
+        _try(ledger, request, known) if request.actor.key_digest in valid_keys else keys.bad_key()
+        for request in group
+    ]
+
+
+def _try(ledger: Ledger, request: Request, known: dict[str, Receipt]) -> Done | Problem:
+    position = ledger.trial.position
+    try:
+        return _run(ledger, request, known)
+    except (Problem, Closed) as error:
+        problem = Problem(409, error.code, str(error)) if isinstance(error, Closed) else error
+        if ledger.trial.position == position:
+            return problem
+        raise _Spoilt(request, problem) from None
+    except Error:
+        raise
+    except Exception as error:
+        raise _Spoilt(request, error) from None
+
+
+def _run(ledger: Ledger, request: Request, known: dict[str, Receipt]) -> Done:
+    once, position = request.once, ledger.trial.position
+    if once and once.digest in known:
+        created, sequences = once.result_in(known[once.digest])
+        return Done(ledger.allocations(sequences), created, ledger.design, ledger.state.ids)
+    done = Done(
+        request.action(ledger), ledger.trial.position > position, ledger.design, ledger.state.ids
+    )
+    if once:
+        result = done.created, [allocation.sequence for allocation in done.allocations]
+        known[once.digest] = once.receipt(ledger.trial, result)
+        ledger.receipts.append(known[once.digest])
+    return done

@@ -1,0 +1,206 @@
+"""A locked trial: the one place where events are added to a record."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from allocation.design import Design
+from trials.models import Allocation, Checkpoint, Origin, Outcome, Receipt, Totals
+from trials.record import checkpoints, designs, fold, storage
+from trials.record.state import TrialState
+from trials.record.storage import Write
+
+_SETTLED = ("status", "value", "answered", "answer", "observed_at", "revision")
+_TOTALLED = tuple(field.name for field in Totals._meta.concrete_fields[2:])
+
+
+class Step(NamedTuple):
+    """What to add to the outcome log for one allocation."""
+
+    allocation: Allocation
+    kind: str
+    status: str
+    value: float | None
+    answer: float | None = None
+    observed_at: datetime | None = None
+
+
+class Ledger:
+    """Events are folded into the engine at once, and written together by `flush`."""
+
+    def __init__(self, state: TrialState) -> None:
+        self.state = state
+        self.trial = state.trial
+        self.engine = state.engine
+        self.now = timezone.now()
+        self.by_subject: dict[str, Allocation | None] = {}
+        self.by_sequence: dict[int, Allocation | None] = {}
+        self.receipts: list[Receipt] = []
+        self._added: list[Allocation] = []
+        self._settled: dict[int, Allocation] = {}
+        self._outcomes: list[Outcome] = []
+        self._checkpoints: list[Checkpoint] = []
+        self._written_sequence = self.trial.sequence
+
+    @property
+    def design(self) -> Design:
+        return self.engine.design
+
+    def fetch(self, subjects: Iterable[str] = (), sequences: Iterable[int] = ()) -> None:
+        """Give each an entry in `by_subject` or `by_sequence`: None if there is no such row."""
+        self._fetch("subject", self.by_subject, subjects)
+        self._fetch("sequence", self.by_sequence, sequences)
+
+    def allocations(self, sequences: Sequence[int]) -> list[Allocation]:
+        """Those of them that exist."""
+        self.fetch(sequences=sequences)
+        return [found for sequence in sequences if (found := self.by_sequence[sequence])]
+
+    def allocate(
+        self,
+        arms: Sequence[int],
+        subjects: Sequence[str | None],
+        probabilities: Sequence[float | None],
+        origin: str,
+        eligible: Sequence[int] | None = None,
+        **notes: str,
+    ) -> list[Allocation]:
+        """Add one decision's allocations. `notes` are their stratum, actor and reason."""
+        self.engine.enrol(arms, external=origin == Origin.EXTERNAL)
+        trial, first = self.trial, self.trial.sequence + 1
+        shared = {
+            "trial_id": trial.pk,
+            "outcomes_seen": trial.outcomes,
+            "design_version": trial.version,
+            "created_at": self.now,
+            "origin": str(origin),
+            "batch": first,
+            "batch_size": len(arms),
+            **notes,
+        }
+        rows = [
+            storage.row(Allocation, **shared, sequence=at, arm=arm, subject=who, probability=chance)
+            for at, (arm, who, chance) in enumerate(
+                zip(arms, subjects, probabilities, strict=True), first
+            )
+        ]
+        rows[0].eligible = " ".join(map(str, eligible or ()))
+        trial.sequence += len(rows)
+        self._added += rows
+        self._remember(rows)
+        return rows
+
+    def settle(self, steps: Sequence[Step], actor: str, reason: str = "") -> None:
+        """Add the steps to the outcome log, in order."""
+        rows = [self._log(step, actor, reason) for step in steps]
+        self._outcomes += rows
+        if fold.fold_outcomes(self.engine, rows):
+            self._relearn()
+
+    def amend(self, design: Design, actor: str, reason: str, **columns: str) -> None:
+        """Add a version, unless nothing changes. `columns` are the trial's status and name."""
+        columns = {name: new for name, new in columns.items() if getattr(self.trial, name) != new}
+        changes = designs.difference(self.design, design) | columns
+        if not changes:
+            return
+        self.flush()
+        arms = designs.changed_arms(self.design, design)
+        must_relearn = fold.fold_amendment(self.engine, design)
+        vars(self.trial).update(columns, version=self.trial.version + 1)
+        designs.store(self.trial, design, changes, actor, reason)
+        self.state.numbers |= {design.arms[number].key: number for number in arms}
+        if must_relearn:
+            self._relearn()
+        self.flush(also=arms)
+
+    def flush(self, also: Iterable[int] = ()) -> None:
+        """Write what has been added. It is on disk when the transaction commits."""
+        trial, engine = self.trial, self.engine
+        arms = sorted({*engine.take_changed(), *also})
+        shared = engine.dump_shared()
+        if shared == trial.state and not (
+            arms or self._outcomes or self._checkpoints or self.receipts
+        ):
+            return
+        trial.state, trial.enrolled, trial.spent = shared, engine.enrolled, engine.spent
+        storage.write(
+            trial,
+            [
+                Write(self._added),
+                Write(list(self._settled.values()), _SETTLED),
+                Write(self._outcomes),
+                Write([self._totals(arm) for arm in arms], _TOTALLED),
+                Write(self._checkpoints),
+                Write(self.receipts),
+            ],
+        )
+        self._added, self._settled, self._outcomes, self.receipts = [], {}, [], []
+        self._written_sequence = trial.sequence
+
+    def close(self) -> None:
+        """The last write of a transaction, at which the engine's state is one to come back to."""
+        self._checkpoints = checkpoints.take_if_due(self.trial, self.engine, self.now)
+        self.flush()
+
+    def _fetch(self, column: str, known: dict[Any, Any], wanted: Iterable[Any]) -> None:
+        if unknown := {each: None for each in wanted if each not in known}:
+            known |= unknown
+            self._remember(storage.find_allocations(self.trial, column, list(unknown)))
+
+    def _remember(self, allocations: Iterable[Allocation]) -> None:
+        for found in allocations:
+            # A row already in hand may have changes that are not written yet.
+            allocation = self.by_sequence.get(found.sequence) or found
+            self.by_sequence[allocation.sequence] = allocation
+            if allocation.subject is not None:
+                self.by_subject[allocation.subject] = allocation
+
+    def _log(self, step: Step, actor: str, reason: str) -> Outcome:
+        trial, allocation = self.trial, step.allocation
+        trial.outcomes += 1
+        allocation.revision += 1
+        outcome = storage.row(
+            Outcome,
+            trial_id=trial.pk,
+            number=trial.outcomes,
+            allocations_seen=trial.sequence,
+            design_version=trial.version,
+            created_at=self.now,
+            sequence=allocation.sequence,
+            revision=allocation.revision,
+            kind=step.kind,
+            status=step.status,
+            value=step.value,
+            answer=step.answer,
+            observed_at=step.observed_at,
+            arm=allocation.arm,
+            external=allocation.origin == "external",
+            status_before=allocation.status,
+            value_before=allocation.value,
+            actor=actor,
+            reason=reason,
+        )
+        allocation.status, allocation.value = step.status, step.value
+        if step.kind != "expiry":
+            allocation.answered, allocation.answer = True, step.answer
+            allocation.observed_at = step.observed_at or allocation.observed_at
+        if allocation.sequence <= self._written_sequence:
+            self._settled[allocation.sequence] = allocation
+        return outcome
+
+    def _relearn(self) -> None:
+        self.flush()
+        fold.relearn(self.engine, self.trial, self.trial.outcomes)
+
+    def _totals(self, arm: int) -> Totals:
+        return storage.row(
+            Totals,
+            trial_id=self.trial.pk,
+            arm=arm,
+            changed_at=self.trial.position,
+            state=self.engine.dump_arm(arm),
+            capacity=self.design.arms[arm].capacity,
+            **self.engine.counts(arm)._asdict(),
+        )

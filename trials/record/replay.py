@@ -1,0 +1,95 @@
+"""Going through a record again, from its start or from a checkpoint."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from allocation.engine import Engine
+from trials.models import Allocation, Amendment, Checkpoint, Outcome, Trial
+from trials.record import checkpoints, designs, fold, storage
+from trials.record.state import new_engine
+
+Event = Allocation | Outcome | Amendment
+Row = TypeVar("Row", Allocation, Outcome, Amendment)
+
+_PAGE = 5_000
+
+
+class Mark(NamedTuple):
+    """A place in the record: how many of each kind of event lie before it."""
+
+    allocations: int
+    outcomes: int
+    version: int
+
+    @classmethod
+    def before(cls, event: Event) -> "Mark":
+        if isinstance(event, Allocation):
+            return cls(event.sequence - 1, event.outcomes_seen, event.design_version)
+        if isinstance(event, Outcome):
+            return cls(event.allocations_seen, event.number - 1, event.design_version)
+        return cls(event.allocations_seen, event.outcomes_seen, event.version - 1)
+
+    @classmethod
+    def of(cls, checkpoint: Checkpoint) -> "Mark":
+        return cls(checkpoint.allocations_seen, checkpoint.outcomes_seen, checkpoint.design_version)
+
+
+START = Mark(0, 0, 1)
+
+
+def runs(trial: Trial, start: Mark, end: Mark) -> Iterator[list[Event]]:
+    """The events between two marks, in order, in runs that can be folded in one go.
+
+    A run is one decision's allocations, some outcomes in a row, or one amendment.
+    """
+    events = heapq.merge(
+        rows(Allocation, trial, "sequence", start.allocations, end.allocations),
+        rows(Outcome, trial, "number", start.outcomes, end.outcomes),
+        rows(Amendment, trial, "version", start.version, end.version),
+        key=lambda event: event.position,
+    )
+    return (list(run) for _, run in groupby(events, _run_of))
+
+
+def rows(model: type[Row], trial: Trial, counter: str, after: int, last: int) -> Iterator[Row]:
+    """Page by page, so that no transaction stays open and memory stays flat."""
+    for start in range(after, last, _PAGE):
+        page = {f"{counter}__gt": start, f"{counter}__lte": min(start + _PAGE, last)}
+        for values in model.objects.filter(trial=trial, **page).order_by(counter).values():
+            yield storage.row(model, **values)
+
+
+def apply(engine: Engine, trial: Trial, run: list[Event]) -> None:
+    first, last = run[0], run[-1]
+    if isinstance(first, Allocation):
+        arms = [each.arm for each in run if isinstance(each, Allocation)]
+        engine.enrol(arms, external=first.origin == "external")
+    elif isinstance(first, Amendment):
+        if fold.fold_amendment(engine, designs.after(engine.design, first)):
+            fold.relearn(engine, trial, first.outcomes_seen)
+    elif isinstance(last, Outcome):
+        if fold.fold_outcomes(engine, [each for each in run if isinstance(each, Outcome)]):
+            fold.relearn(engine, trial, last.number)
+
+
+def engine_before(trial: Trial, allocation: Allocation) -> Engine:
+    """The engine as it was when the decision that begins with this allocation was made."""
+    earlier = Checkpoint.objects.filter(trial=trial, allocations_seen__lt=allocation.sequence)
+    checkpoint = earlier.order_by("allocations_seen", "number").last()
+    start = Mark.of(checkpoint) if checkpoint else START
+    engine = new_engine(trial, designs.at_version(trial, start.version))
+    if checkpoint:
+        checkpoints.restore(engine, checkpoint)
+    for run in runs(trial, start, Mark.before(allocation)):
+        apply(engine, trial, run)
+    return engine
+
+
+def _run_of(event: Event) -> tuple[object, ...]:
+    if isinstance(event, Allocation):
+        return "decision", event.batch
+    if isinstance(event, Outcome):
+        return "outcomes", event.kind == "correction", event.number // _PAGE
+    return "amendment", event.version

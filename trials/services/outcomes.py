@@ -1,0 +1,166 @@
+"""Reporting outcomes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from trials.access import Actor, Right
+from trials.inputs import Report, ReportBatch
+from trials.models import Allocation, Origin
+from trials.problems import Problem, invalid, parse
+from trials.record.group import Done, Request
+from trials.record.ledger import Ledger, Step
+from trials.record.queue import submit
+from trials.record.receipts import Once
+from trials.services import silence
+from trials.services.design_rules import require_not_archived
+
+Prefix = Callable[[int], str]
+
+
+class _Entry(NamedTuple):
+    """A report that has been checked. One gathered elsewhere has no allocation yet."""
+
+    report: Report
+    allocation: Allocation | None
+    arm: int
+    answer: float | None
+    repeat: bool
+
+
+def report(actor: Actor, slug: str, data: object, once: Once | None = None) -> Done:
+    actor.require(Right.TAKE_PART, slug)
+    return _submit(actor, slug, [parse(Report, data)], once, lambda _: "")
+
+
+def report_batch(actor: Actor, slug: str, data: object, once: Once | None = None) -> Done:
+    actor.require(Right.TAKE_PART, slug)
+    return _submit(actor, slug, parse(ReportBatch, data).outcomes, once, "outcomes[{}].".format)
+
+
+def record(
+    ledger: Ledger, actor: Actor, reports: Sequence[Report], prefix: Prefix
+) -> list[Allocation]:
+    """Record all of them or none. `prefix` turns a report's place into the start of a field."""
+    entries = _check_all(ledger, reports, prefix)
+    if not all(entry.repeat for entry in entries):
+        require_not_archived(ledger)
+    allocations = _with_external_ones(ledger, entries)
+    window = silence.Window(ledger)
+    steps: list[Step] = []
+    for entry, allocation in zip(entries, allocations, strict=True):
+        if not entry.repeat:
+            steps += window.steps(allocation, entry.answer, entry.report.observed_at)
+    check_moves(ledger, steps, f"{prefix(0)}value" if len(reports) == 1 else "outcomes")
+    ledger.settle(steps, actor.name)
+    return allocations
+
+
+def read_value(ledger: Ledger, arm: int, value: object, field: str) -> float | None:
+    try:
+        return None if value is None else ledger.design.read_value(arm, value)
+    except ValueError as error:
+        raise invalid(field, str(error)) from None
+
+
+def check_moves(ledger: Ledger, steps: Sequence[Step], field: str) -> None:
+    """A staged project can only move where its present stage leads."""
+    if ledger.design.outcome.type != "staged":
+        return
+    moves = [(step.allocation.arm, step.value) for step in steps if step.value is not None]
+    try:
+        ledger.engine.check([arm for arm, _ in moves], [value for _, value in moves])
+    except ValueError as error:
+        raise invalid(field, str(error)) from None
+
+
+def unknown_allocation(field: str | None = None) -> Problem:
+    return Problem(404, "unknown_allocation", "This trial has no allocation with this id.", field)
+
+
+def unknown_subject(field: str) -> Problem:
+    return Problem(404, "unknown_subject", "This subject has no allocation in this trial.", field)
+
+
+def _submit(
+    actor: Actor, slug: str, reports: list[Report], once: Once | None, prefix: Prefix
+) -> Done:
+    if any(each.arm for each in reports):
+        actor.require(Right.CHANGE, slug)
+    subjects = [each.subject for each in reports if each.subject]
+    ids = [each.allocation for each in reports if each.allocation]
+    return submit(
+        slug, Request(actor, lambda at: record(at, actor, reports, prefix), once, subjects, ids)
+    )
+
+
+def _check_all(ledger: Ledger, reports: Sequence[Report], prefix: Prefix) -> list[_Entry]:
+    ids = [each.allocation for each in reports if each.allocation]
+    sequences = dict(zip(ids, ledger.state.ids.decode(ids), strict=True)) if ids else {}
+    ledger.fetch((each.subject for each in reports if each.subject), sequences.values())
+    earlier: dict[int | str, tuple[int, float | None]] = {}
+    entries = []
+    for at, each in enumerate(reports):
+        try:
+            entries.append(_check(ledger, each, _find(ledger, each, sequences), earlier))
+        except Problem as problem:
+            field = f"{prefix(at)}{problem.field}"
+            raise Problem(problem.status, problem.code, problem.detail, field) from None
+    return entries
+
+
+def _find(ledger: Ledger, report: Report, sequences: dict[str, int]) -> Allocation | None:
+    if report.allocation:
+        allocation = ledger.by_sequence[sequences[report.allocation]]
+        if allocation is None:
+            raise unknown_allocation("allocation")
+        if report.subject not in (None, allocation.subject):
+            raise Problem(
+                409, "subject_mismatch", "This is another subject's allocation.", "subject"
+            )
+        return allocation
+    allocation = ledger.by_subject[report.subject] if report.subject else None
+    if allocation is None and report.arm is None:
+        raise unknown_subject("subject")
+    return allocation
+
+
+def _check(
+    ledger: Ledger,
+    report: Report,
+    allocation: Allocation | None,
+    earlier: dict[int | str, tuple[int, float | None]],
+) -> _Entry:
+    """`earlier` holds the arm and answer of each allocation or new subject in the same batch."""
+    arm = allocation.arm if allocation else -1
+    if report.arm:
+        arm = ledger.state.arm_number(report.arm, "arm")
+    answer = read_value(ledger, arm, report.value, "value")
+    if allocation and allocation.status == "void":
+        raise Problem(409, "allocation_void", "This allocation was made void.", "value")
+    who = allocation.sequence if allocation else report.subject
+    before = earlier.get(who) if who else None
+    if allocation and allocation.answered:
+        before = allocation.arm, allocation.answer
+    if arm != (allocation.arm if allocation else before[0] if before else arm):
+        raise Problem(409, "subject_has_another_arm", "This subject was given another arm.", "arm")
+    if before and before[1] != answer:
+        detail = "Another outcome has been reported for this allocation. An admin can correct it."
+        raise Problem(409, "outcome_conflict", detail, "value")
+    if who:
+        earlier[who] = arm, answer
+    return _Entry(report, allocation, arm, answer, before is not None)
+
+
+def _with_external_ones(ledger: Ledger, entries: list[_Entry]) -> list[Allocation]:
+    """Each entry's allocation, after making those that were gathered elsewhere."""
+    new = [entry for entry in entries if entry.allocation is None and not entry.repeat]
+    made: Iterator[Allocation] = iter(())
+    if new:
+        arms, subjects = [entry.arm for entry in new], [entry.report.subject for entry in new]
+        made = iter(ledger.allocate(arms, subjects, [None] * len(new), Origin.EXTERNAL))
+    return [
+        entry.allocation
+        or (entry.repeat and ledger.by_subject[entry.report.subject or ""])
+        or next(made)
+        for entry in entries
+    ]

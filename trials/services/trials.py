@@ -1,0 +1,64 @@
+"""Creating, copying and deleting trials."""
+
+from django.db import IntegrityError, transaction
+
+from allocation.design import TrialDesign
+from trials.access import Actor, Right
+from trials.background import alarm
+from trials.inputs import TrialCopy
+from trials.models import Preparation, Trial, TrialStatus
+from trials.problems import Problem, invalid, parse
+from trials.record import designs, storage
+from trials.record.receipts import Once, at_most_once
+from trials.record.state import reading, unknown_trial
+
+# The dashboard has pages of its own at /trials/<these>/.
+_RESERVED_SLUGS = {"new"}
+
+
+def create_trial(
+    actor: Actor, data: object, once: Once | None = None, *, simulated: bool = False
+) -> str:
+    """Returns the new trial's slug."""
+    actor.require(Right.CHANGE, None)
+    new = parse(TrialDesign, data)
+    if new.slug is None:
+        raise invalid("slug", 'Give the trial a short name for its address, such as "dinner".')
+    if new.slug in _RESERVED_SLUGS:
+        raise invalid("slug", f'"{new.slug}" is reserved. Choose another.')
+    slug: str = at_most_once(once, lambda: _store(actor, new, simulated))
+    alarm.ring(slug)
+    return slug
+
+
+def copy_trial(actor: Actor, slug: str, data: object, once: Once | None = None) -> str:
+    """A new trial with this one's present design, and none of its record."""
+    actor.require(Right.CHANGE, None)
+    given = parse(TrialCopy, data).model_dump(exclude_none=True)
+    with reading(slug) as state:
+        defaults = {"name": state.trial.name, "status": "draft"}
+        return create_trial(actor, designs.amended(state.design, {}) | defaults | given, once)
+
+
+@transaction.atomic
+def delete_trial(actor: Actor, slug: str) -> None:
+    actor.require(Right.CHANGE, slug)
+    if not storage.lock(slug):
+        raise unknown_trial()
+    trial = Trial.objects.get(slug=slug)
+    if trial.status not in (TrialStatus.DRAFT, TrialStatus.ARCHIVED):
+        detail = f"This trial is {trial.status}. Only a draft or archived trial can be deleted."
+        raise Problem(409, "trial_in_use", detail)
+    trial.delete()
+
+
+def _store(actor: Actor, new: TrialDesign, simulated: bool) -> str:
+    assert new.slug is not None
+    trial = Trial(slug=new.slug, name=new.name, status=new.status, simulated=simulated)
+    changes = designs.difference(None, new) | {"name": new.name, "status": new.status}
+    try:
+        designs.store(trial, new, changes, actor.name, "")
+    except IntegrityError:
+        raise Problem(409, "slug_taken", "Another trial has this slug.", "slug") from None
+    Preparation.objects.create(trial=trial)
+    return trial.slug
