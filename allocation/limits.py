@@ -13,6 +13,9 @@ TRIAL_FULL, BUDGET_SPENT, NO_ELIGIBLE_ARM, NOTHING_WORTH_FUNDING = -3, -4, -5, -
 
 SLIVER = 1e-9  # of a place: rounding error, not a plan
 
+# Each cut costs a new plan, so among many dear arms the cuts must soon get coarse.
+_CAREFUL_CUTS = 24
+
 
 @kernel
 def budget_left(trial: Trial) -> float:
@@ -33,7 +36,7 @@ def open_arms(trial: Trial, arms: Arms, count: int) -> int:
     """Set each arm's `room` and `open` for a decision of `count`; OK, or why there can be none."""
     if trial.enrolled + count > trial.horizon:
         return TRIAL_FULL
-    left, rooms, affordable = budget_left(trial), 0, 0
+    left, rooms, affordable, trial.cuts = budget_left(trial), 0, 0, 0
     for number in range(len(arms)):
         arm = arms[number]
         room = min(_room(arm), count) if arm.eligible and not arm.retired else 0
@@ -128,12 +131,20 @@ def _reserve_cheapest(arms: Arms, count: int) -> float:
 
 
 @kernel
+def _cut_all_above(arms: Arms, effort: float) -> None:
+    for number in range(len(arms)):
+        arm = arms[number]
+        if arm.effort >= effort:
+            arm.room = max(int(0.75 * arm.places), arm.reserved)
+
+
+@kernel
 def _cut_dearest(trial: Trial, arms: Arms, count: int, excess: float) -> int:
     """Shrink the room of the dearest planned arm, but never below the cheapest way to fill up.
 
     So the batch is refused only if no choice of arms at all fits the budget. Returns 1 after a cut.
     """
-    if _reserve_cheapest(arms, count) > budget_left(trial):
+    if trial.cuts == 0 and _reserve_cheapest(arms, count) > budget_left(trial):
         return BUDGET_SPENT
     dearest, cheapest = -1, math.inf
     for number in range(len(arms)):
@@ -147,8 +158,12 @@ def _cut_dearest(trial: Trial, arms: Arms, count: int, excess: float) -> int:
     if dearest < 0 or arms[dearest].effort <= cheapest:
         return OK  # the plan is already a cheapest one; the excess was rounding
     arm = arms[dearest]
-    cut = max(1.0, np.floor(excess / (arm.effort - cheapest)))
-    arm.room = int(max(np.ceil(arm.places - SLIVER) - cut, arm.reserved))
+    trial.cuts += 1
+    if trial.cuts <= _CAREFUL_CUTS:
+        cut = max(1.0, np.floor(excess / (arm.effort - cheapest)))
+        arm.room = int(max(np.ceil(arm.places - SLIVER) - cut, arm.reserved))
+    else:
+        _cut_all_above(arms, (arm.effort + cheapest) / 2)
     for number in range(len(arms)):
         arms[number].open, arms[number].settled = arms[number].room > 0, 0
     return 1

@@ -26,8 +26,8 @@ def secret_key(seed: bytes) -> tuple[int, int]:
 
 
 @kernel
-def _rotate(word: Word, bits: int) -> Word:
-    return word << U(bits) | word >> U(64 - bits)
+def _rotate(word: Word, bits: Word) -> Word:
+    return word << bits | word >> (U(64) - bits)
 
 
 @kernel
@@ -41,10 +41,10 @@ def siphash(key0: Word, key1: Word, first: Word, second: Word) -> Word:
         c ^= U(0xFF if step == 3 else 0)
         for _ in range(4 if step == 3 else 2):
             a, c = a + b, c + d
-            b, d = _rotate(b, 13) ^ a, _rotate(d, 16) ^ c
-            a, c = _rotate(a, 32) + d, c + b
-            b, d = _rotate(b, 17) ^ c, _rotate(d, 21) ^ a
-            c = _rotate(c, 32)
+            b, d = _rotate(b, U(13)) ^ a, _rotate(d, U(16)) ^ c
+            a, c = _rotate(a, U(32)) + d, c + b
+            b, d = _rotate(b, U(17)) ^ c, _rotate(d, U(21)) ^ a
+            c = _rotate(c, U(32))
         a ^= words[step]
     return a ^ b ^ c ^ d
 

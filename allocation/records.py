@@ -73,7 +73,7 @@ ARM = np.dtype(
     align=True,
 )
 
-_TRIAL_SCRATCH = [("random", "<u8")]
+_TRIAL_SCRATCH = [("random", "<u8"), ("cuts", "<i8")]
 _TRIAL_DESIGN = [
     *_fields("<u8", "key0 key1"),
     ("kind", "<i8"),

@@ -11,7 +11,8 @@ Its decisions are made by kernels, which all have one signature:
 **plan** shares `count` allocations among the arms marked `open` (there is at least one) by adding
 to their `places`, which start at 0, may be fractional, and must sum to `count`. It returns OK. The
 shared step (`allocation.step`) draws from those places, so they are the true probabilities. It
-also enforces each arm's `room` and the budget, and plans again if it has to.
+also enforces each arm's `room` and the budget, and plans again if it has to; a plan that is costly
+saves those rounds by keeping within `room` itself.
 
 **choose** is an optional short cut for a single allocation. It returns an arm, drawn by
 `allocation.randomness` with the very probabilities that `plan` gives, or BY_PLACES to decline.
@@ -22,15 +23,15 @@ closing code of `allocation.limits`, such as NOTHING_WORTH_FUNDING. Both are pur
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from allocation.compiled import kernel
 from allocation.fields import Strict
 from allocation.limits import BY_PLACES
-from allocation.policies.estimates import believe
-from allocation.records import EVERYTHING, Arms, Floats, Trial
+from allocation.policies.estimates import believe, score_by_mean
+from allocation.records import EVERYTHING, NUMERIC, Arms, Floats, Trial
 
 if TYPE_CHECKING:
     from allocation.design import Design
@@ -75,6 +76,9 @@ def by_places(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: 
 class Policy(Strict):
     """A policy's settings. A subclass narrows `name` to a literal and defines `plan`."""
 
+    # Whether it pulls numeric means towards the other arms', or goes by plain means.
+    shrinks: ClassVar[bool] = False
+
     name: str
 
     def plan(self, design: "Design") -> Rule:
@@ -99,9 +103,26 @@ class Policy(Strict):
 
     def appraise(self, state: "State", cache: "IndexCache") -> Appraisal:
         """What to show of each arm, open or not. An index policy calls `cache.fill()` as needed."""
-        believe(state.trial, state.arms)
-        return Appraisal(state.arms["estimate"].copy(), state.arms["estimate_sd"].copy())
+        trial, arms = state.trial, state.arms
+        believe(trial, arms)
+        score_by_mean(trial, arms)
+        estimate, sd = arms["estimate" if self.shrinks else "score"], arms["estimate_sd"]
+        return without_guesses(state, Appraisal(estimate.copy(), sd.copy()))
 
     def upcoming_tiles(self, state: "State", cache: "IndexCache") -> list[str]:
         """Keys of the index tiles that the next decisions will probably need, most urgent first."""
         return []
+
+
+def without_guesses(state: "State", seen: Appraisal) -> Appraisal:
+    """Blank the numeric figures whose origin or unit nothing in the trial has yet given."""
+    trial, arms = state.trial, state.arms
+    given = arms["known"] | arms["has_prior"]
+    if trial["kind"] == NUMERIC and not arms["has_prior"].any():
+        places = np.where(arms["known"], arms["known_value"], arms["mean"])
+        distinct = len(np.unique(places[given | (arms["count"] > 0)]))
+        if distinct == 0:
+            seen.estimate[:] = np.nan
+        if distinct == 0 or not (distinct > 1 or trial["sd"] or arms["scatter"].any()):
+            seen.estimate_sd[~given] = np.nan
+    return seen

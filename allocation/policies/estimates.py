@@ -2,6 +2,7 @@
 
 import math
 
+from allocation.beliefs import learn_pool, numeric_belief
 from allocation.compiled import kernel
 from allocation.records import BINARY, Arms, Trial
 
@@ -9,30 +10,39 @@ from allocation.records import BINARY, Arms, Trial
 @kernel
 def believe(trial: Trial, arms: Arms) -> None:
     """Set each arm's `estimate` and `estimate_sd`: the mean and sd of its posterior."""
+    if trial.kind != BINARY:
+        _believe_numeric(trial, arms)
+        return
     for number in range(len(arms)):
         arm = arms[number]
-        if arm.known:
-            arm.estimate, arm.estimate_sd = arm.known_value, 0.0
-        elif trial.kind == BINARY:
-            total = arm.alpha + arm.beta
-            arm.estimate = arm.alpha / total
-            arm.estimate_sd = math.sqrt(arm.estimate * (1 - arm.estimate) / (total + 1))
-        else:
-            arm.estimate, arm.estimate_sd = arm.mean, math.nan
+        total = arm.alpha + arm.beta
+        mean = arm.known_value if arm.known else arm.alpha / total
+        arm.estimate = mean
+        arm.estimate_sd = 0.0 if arm.known else math.sqrt(mean * (1 - mean) / (total + 1))
 
 
 @kernel
-def believe_open(trial: Trial, arms: Arms) -> bool:
-    """`believe`; False if too few numeric outcomes are in to put an sd on every open arm."""
-    believe(trial, arms)
+def _believe_numeric(trial: Trial, arms: Arms) -> None:
+    pool = learn_pool(trial, arms)
     for number in range(len(arms)):
-        if arms[number].open and not arms[number].estimate_sd < math.inf:
-            return False
-    return True
+        belief = numeric_belief(trial, arms[number], pool)
+        arms[number].estimate = belief.mean
+        arms[number].estimate_sd = belief.sd / math.sqrt(belief.n * (1 - 2 / belief.dof))
 
 
 @kernel
 def score_by_mean(trial: Trial, arms: Arms) -> None:
-    believe(trial, arms)
+    """Score each arm by its posterior mean; or by its plain mean, if numeric and without a prior."""
+    believed = False
     for number in range(len(arms)):
-        arms[number].score = arms[number].estimate
+        arm = arms[number]
+        if arm.known:
+            arm.score = arm.known_value
+        elif trial.kind == BINARY:
+            arm.score = arm.alpha / (arm.alpha + arm.beta)
+        elif arm.count > 0 and not arm.has_prior:
+            arm.score = arm.mean
+        else:
+            if not believed:
+                _believe_numeric(trial, arms)
+            arm.score, believed = arm.estimate, True

@@ -1,7 +1,7 @@
 """Thompson sampling: each arm is chosen with the probability that it is the best."""
 
 import math
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,9 +10,9 @@ from allocation.compiled import kernel
 from allocation.limits import BY_PLACES, OK
 from allocation.policies.chances import set_chances, sure_value
 from allocation.policies.contract import Rule, Tiles
-from allocation.policies.estimates import believe_open
+from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
-from allocation.policies.places import give_to_least_allocated, give_to_score, top_score
+from allocation.policies.places import give_to_score, top_score
 from allocation.randomness import beta_log_odds, normal_pair, uniform
 from allocation.records import BINARY, Arm, Arms, Floats, Trial
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 class Thompson(ForgetfulPolicy):
     """Draw a plausible mean for each arm from its posterior, and take the best draw."""
+
+    shrinks: ClassVar[bool] = True
 
     name: Literal["thompson"] = Field(title="Thompson sampling", description="The policy.")
     top_two: bool = Field(
@@ -74,8 +76,7 @@ def _pick_best(trial: Trial, arms: Arms) -> int:
 
 @kernel
 def choose(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) -> int:
-    if not believe_open(trial, arms):
-        return BY_PLACES
+    believe(trial, arms)
     for number in range(len(arms)):
         if arms[number].open:
             arms[number].score = _draw(trial, arms[number])
@@ -88,15 +89,15 @@ def choose(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int
 
 @kernel
 def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) -> int:
-    if not believe_open(trial, arms):
-        give_to_least_allocated(arms, float(count), False)
-        return OK
+    believe(trial, arms)
     set_chances(trial.kind == BINARY, arms)
     for number in range(len(arms)):
         wins = count * arms[number].target
-        arms[number].places += wins * (1 - constants[0])
-        if constants[0] and wins:
+        # Finding a challenger takes a pass over the arms: too dear for those that hardly ever win.
+        passed_on = wins * constants[0] if arms[number].target > 1e-9 else 0.0
+        arms[number].places += wins - passed_on
+        if passed_on:
             _score_challengers(arms, number)
             top, tied = top_score(arms)
-            give_to_score(arms, top, wins * constants[0] / tied)
+            give_to_score(arms, top, passed_on / tied)
     return OK

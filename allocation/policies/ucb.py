@@ -1,7 +1,7 @@
 """Upper confidence bounds: the arm that could most plausibly be best. KL-UCB if binary."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -9,9 +9,9 @@ from pydantic import Field
 from allocation.compiled import kernel
 from allocation.limits import OK
 from allocation.policies.contract import Appraisal, Rule, Tiles
-from allocation.policies.estimates import believe, believe_open
+from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
-from allocation.policies.places import give_to_least_allocated, give_to_untried, top_score
+from allocation.policies.places import give_to_untried, top_score
 from allocation.recall import divergence
 from allocation.records import BINARY, Arm, Arms, Floats, Trial
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 class UCB(ForgetfulPolicy):
     """Try each arm once; then take the one whose confidence interval reaches highest."""
+
+    shrinks: ClassVar[bool] = True
 
     name: Literal["ucb"] = Field(title="Upper confidence bound", description="The policy.")
     width: Annotated[float, Field(gt=0, le=100)] = Field(
@@ -36,11 +38,10 @@ class UCB(ForgetfulPolicy):
         return np.array([self.width], dtype=np.float64)
 
     def appraise(self, state: "State", cache: "IndexCache") -> Appraisal:
-        arms = state.arms
-        believe(state.trial, arms)
+        seen, arms = super().appraise(state, cache), state.arms
         arms["places"] = 0
         _score_all(state.trial, arms, self.width)
-        return Appraisal(arms["estimate"].copy(), arms["estimate_sd"].copy(), arms["score"].copy())
+        return seen._replace(index=np.where(np.isnan(seen.estimate_sd), np.nan, arms["score"]))
 
 
 @kernel
@@ -100,9 +101,7 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
     left = give_to_untried(arms, float(count))
     if left == 0:
         return OK
-    if not believe_open(trial, arms):
-        give_to_least_allocated(arms, left, False)
-        return OK
+    believe(trial, arms)
     level = _score_all(trial, arms, constants[0])
     while left > 0:
         top, tied = top_score(arms)
@@ -111,5 +110,6 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
             arm = arms[number]
             if arm.open and arm.score == top:
                 arm.places += each
-                arm.score = _bound(trial, arm, level) if left > 0 else top
+                goes_on = left > 0 and arm.places < arm.room
+                arm.score = _bound(trial, arm, level) if goes_on else -math.inf
     return OK
