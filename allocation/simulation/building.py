@@ -100,7 +100,8 @@ def _sds(design: Design, scenario: Scenario, laws: Record) -> Floats:
         return _for_each_arm("sd", scenario.sd, known)
     width = laws["bounds"][1] - laws["bounds"][0]
     usual = design.outcome.sd or (width / 5 if np.isfinite(width) else 1.0)
-    return np.nan_to_num(known, nan=usual if scenario.sd is None else scenario.sd)
+    known[np.isnan(known)] = usual if scenario.sd is None else scenario.sd
+    return known
 
 
 def _for_each_arm(field: str, given: list[float], known: Floats) -> Floats:

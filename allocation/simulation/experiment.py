@@ -91,7 +91,8 @@ def _facts(design: Design) -> dict[str, Any]:
 
 def _natural_length(design: Design) -> int:
     """The most allocations that the design's own limits allow."""
-    efforts = [part.effort for arm in design.arms for part in arm.stages or [arm]]
+    efforts = [stage.effort for arm in design.arms for stage in arm.stages or ()]
+    efforts += [arm.effort for arm in design.arms if not arm.stages]
     affordable = design.budget / min(efforts) * (1 + 1e-12) if design.budget else math.inf
     length = min(design.horizon or math.inf, affordable, sum(map(_most_pulls, design.arms)))
     if length == math.inf:

@@ -46,7 +46,7 @@ def _percentile(result: Result, which: str) -> str:
 
 _MEASURES: dict[str, Callable[[Result], str]] = {
     "Regret": lambda r: estimate(r.regret),
-    "Regret less the first's": lambda r: estimate(r.difference and r.difference.regret),
+    "Regret, against the first": lambda r: estimate(r.difference.regret if r.difference else None),
     "Regret, median": lambda r: _percentile(r, "50"),
     "Regret, 99th percentile": lambda r: _percentile(r, "99"),
     "Bound on mean regret": lambda r: number(r.regret_bound),
@@ -65,12 +65,33 @@ def overview(simulation: Simulation) -> Table:
     """One column a design, without the measures that apply to none."""
     designs = simulation.designs
     rows = [[name, *map(cell, designs)] for name, cell in _MEASURES.items()]
+    always_full = all(r.allocations.mean == simulation.scenario.steps for r in designs)
     return Table(
         "Results",
         ["Measure", *(design.name for design in designs)],
-        [row for row in rows if any(row[1:])],
+        [row for row in rows if any(row[1:]) and not (row[0] == "Allocations" and always_full)],
         "Means over the runs ± one standard error.",
     )
+
+
+def verdict(simulation: Simulation) -> str:
+    """Which design did best, if the runs can tell the two best apart by two standard errors."""
+    designs = simulation.designs
+    if len(designs) < 2 or simulation.scenario.runs < 2:
+        return ""
+    if len({round(design.effort.mean) for design in designs}) > 1:
+        return "The designs used different amounts of effort, so compare their totals with care."
+    by_regret = all(design.regret and not design.effort_regret for design in designs)
+    measure = "regret" if by_regret else "total_outcome"
+    sign = 1 if by_regret or simulation.goal == "minimize" else -1
+    best, second, *_ = sorted(designs, key=lambda design: sign * getattr(design, measure).mean)
+    one, other = getattr(best, measure), getattr(second, measure)
+    paired = [design.difference for design in (best, second) if design.difference]
+    se = getattr(paired[0], measure).se if len(paired) == 1 else math.hypot(one.se, other.se)
+    words = f"{measure.replace('_', ' ')} {number(one.mean)} against {number(other.mean)}"
+    if abs(one.mean - other.mean) <= 2 * se:
+        return f"“{best.name}” and “{second.name}” are too close to call: {words}."
+    return f"“{best.name}” did best, ahead of “{second.name}”: {words}."
 
 
 def shown_arms(simulation: Simulation) -> list[int]:

@@ -25,11 +25,9 @@ class Chart(NamedTuple):
     unit: str = ""
 
 
-_REGRET = Chart("regret", "Regret so far", "What was lost against the best arm. Lower is better.")
-_OUTCOME = Chart("total_outcome", "Total outcome so far", "The sum of the outcomes.")
-_SHARE = Chart(
-    "best_arm_share", "Share on the best arm", "Of the allocations at that point.", 100, "%"
-)
+_REGRET = Chart("regret", "Regret so far", "Lower is better.")
+_OUTCOME = Chart("total_outcome", "Total outcome so far", "Summed over the allocations.")
+_SHARE = Chart("best_arm_share", "Share on the best arm", "Of the latest allocations.", 100, "%")
 
 
 def html_report(simulation: Simulation) -> str:
@@ -38,6 +36,7 @@ def html_report(simulation: Simulation) -> str:
     return Template(_read("page/report.html")).substitute(
         title=escape(" · ".join(design.name for design in simulation.designs)),
         world=escape(simulation.world),
+        verdict=escape(figures.verdict(simulation)),
         overview=_table(figures.overview(simulation), len(simulation.designs)),
         charts="".join(_figure(simulation, chart) for chart in _charts(simulation)),
         pulls=_pulls(simulation),
@@ -76,7 +75,7 @@ def _figure(simulation: Simulation, chart: Chart) -> str:
     ]
     table = _table(figures.Table(chart.title, ["Allocations", *names], rows), len(names))
     return (
-        f"<section><h2>{chart.title}</h2><p>{chart.caption} Bands are 95% intervals of the mean."
+        f"<section><h2>{chart.title}</h2><p>{chart.caption} Bands are 95% intervals."
         f'</p><div data-plot="{escape(plot)}"></div>'
         f"<details><summary>As a table</summary>{table}</details></section>"
     )
@@ -124,7 +123,7 @@ def _table(table: figures.Table, designs: int = 0, bars: list[list[float]] | Non
         cells = [f"<td>{escape(text)}</td>" for text in row]
         cells[0] = f'<th scope="row">{escape(row[0])}</th>'
         for design, bar in enumerate(bars[at] if bars else []):
-            style = f"--colour:{_colour(design)};--bar:{bar:.1%}"
+            style = f"--colour:{_colour(design)};--bar:{bar:.3f}"
             cells[plain + design] = f'<td style="{style}">{escape(row[plain + design])}</td>'
         body += f"<tr>{''.join(cells)}</tr>"
     return (

@@ -97,11 +97,12 @@ def _arms(experiment: Experiment, tally: Tally, start: int) -> list[ArmResult]:
 
 def _in_words(experiment: Experiment) -> str:
     scenario, design = experiment.scenario, experiment.first
+    drift_rate = scenario.drift.rate if scenario.drift else 0
     parts = {
         f"{design.outcome.type} outcomes {_source(experiment)}": True,
         "lower is better": design.outcome.goal == "minimize",
         f"{scenario.noise.replace('_', '-')} noise": scenario.noise != "normal",
-        f"drifting at a rate of {number(scenario.drift and scenario.drift.rate)}": scenario.drift,
+        f"drifting at a rate of {number(drift_rate)}": drift_rate,
         f"batches of {scenario.batch:,}": scenario.batch > 1,
         f"a delay of {scenario.delay:,}": scenario.delay,
         f"{number(100 * scenario.lost)}% of outcomes lost": scenario.lost,

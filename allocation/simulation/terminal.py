@@ -12,7 +12,8 @@ from allocation.simulation.results import Simulation
 def tables(simulation: Simulation) -> Group:
     """Something for a rich console to print."""
     shown = figures.overview(simulation), figures.pulls(simulation)
-    return Group(_text(simulation.world), *(part for table in shown for part in _table(table)))
+    lines = [_text(line) for line in (simulation.world, figures.verdict(simulation)) if line]
+    return Group(*lines, *(part for table in shown for part in _table(table)))
 
 
 def _table(source: figures.Table) -> list[Table | Text]:

@@ -29,7 +29,8 @@ function drawChart(holder) {
   const font = "12px system-ui, sans-serif";
   const axis = { font, stroke: "#55606e", grid: { stroke: "#eceff2", width: 1 }, ticks: { show: false } };
   const size = () => ({ width: holder.clientWidth, height: 300 });
-  const fromZero = (_, low, high) => uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0), 0.05, true);
+  const reach = lines.flatMap((line) => line.mean.flatMap((y, i) => [y - line.margin[i], y + line.margin[i]]));
+  const fromZero = uPlot.rangeNum(Math.min(0, ...reach), Math.max(0, ...reach), 0.05, true);
   const options = {
     ...size(),
     padding: [10, 20, 0, 0],
