@@ -11,6 +11,7 @@ from allocation.indices.bernoulli_search import climb, first_value, index_states
 
 MAX_DISCOUNT = 0.9999
 MAX_REMAINING = 100_000
+MAX_TABLE_SIDE = 10_000
 MAX_TABLE_CELLS = 5_000_000
 SMALL_TABLE = 20_000
 
@@ -29,7 +30,7 @@ def bernoulli_bounds(alpha: float, beta: float, discount: float) -> tuple[float,
     """A lower and an upper bound on the index, 5e-7 apart at most, and proven but for rounding.
 
     The lower is what an actual stopping rule earns. At the upper, pulling loses even when every
-    state that was left unsolved, too deep or outside the band, is given its greatest possible value.
+    state that was left unsolved, too deep or outside the band, is given a proven ceiling.
     """
     alpha, beta = _belief(alpha, beta)
     discount = _discount(discount)
@@ -76,8 +77,8 @@ def bernoulli_table(
     """
     alpha, beta = _belief(alpha, beta)
     discount = _discount(discount)
-    wins = _count("wins", wins, 0, MAX_TABLE_CELLS)
-    losses = _count("losses", losses, 0, MAX_TABLE_CELLS)
+    wins = _count("wins", wins, 0, MAX_TABLE_SIDE)
+    losses = _count("losses", losses, 0, MAX_TABLE_SIDE)
     if (wins + 1) * (losses + 1) > MAX_TABLE_CELLS:
         raise ValueError(f"A table has at most {MAX_TABLE_CELLS:,} cells. Ask for a smaller one.")
     total = wins + losses if total is None else _count("total", total, 0, 2 * MAX_TABLE_CELLS)
@@ -87,7 +88,7 @@ def bernoulli_table(
     if discount == 0:
         table[won, steps - won] = (alpha + won) / (alpha + beta + steps)
         return table
-    tolerance, care = (5e-7, 1.2) if len(states) <= SMALL_TABLE else (9e-6, 0.9)
+    tolerance, care = (5e-7, 1.2) if len(states) <= SMALL_TABLE else (8e-6, 0.9)
     problem = _truncated(alpha, beta, discount, 7.0 * care, 11.0 * care)
     table[won, steps - won] = index_states(problem, states, np.full(len(states), tolerance))
     return table

@@ -58,11 +58,10 @@ def _grid(problem: Problem, rate: float, start: int, steps: float) -> Grid:
     spread = start + 5.0 * (math.sqrt(noise * steps * doubt) + 1.5 * doubt)
     expected = steps * problem.alpha / prior
     low, high = max(low, expected - spread), min(high, expected + spread)
-    # Five points are stable while a leap's variance is under 4/3 of the squared spacing.
-    noise = min(noise + (high - low) / (prior + steps), 0.25)
+    noise = min(noise + 0.25 * (high - low) / (prior + steps), 0.25)
     spacing = np.ceil(math.sqrt(max(problem.stride * (steps - start) * noise, 1.0)))
-    first = np.floor(low) - _MARGIN * spacing
-    return Grid(steps, first, spacing, max(int((high - first) / spacing) + 2 + _MARGIN, 0))
+    first = np.floor(low) - 2 * _MARGIN * spacing
+    return Grid(steps, first, spacing, max(int((high - first) / spacing) + 2 + 2 * _MARGIN, 0))
 
 
 @kernel
@@ -86,14 +85,20 @@ def _leap(
     scale = unit**2 / ((n + 2.0) * (n + 3.0))
     fourth = scale * (n * (n - 1.0 + 6.0 * k) + 6.0 * k * k)
     fourth_pq = scale * (3.0 * n * n * (k - 2.0) - 3.0 * n * k * (6.0 - k) - 18.0 * k * k)
+    # Five points are stable up to a variance of 4/3. Only states far from any doubt have more.
+    noisiest = 1.3 / second
     for i in range(grid.size):
         wins = grid.first + i * grid.spacing
         p = (problem.alpha + wins) * share
         landing = (wins - later.first + k * p) * unit
         nearest = int(landing + 0.5)
+        if later.spacing == 1.0:
+            # Keep to states that can be reached: a far horizon magnifies any weight on the others.
+            none_won = int(wins - later.first)
+            nearest = min(max(nearest, none_won + _MARGIN), none_won + int(k) - _MARGIN)
         value, time = (p - rate) * life, life
         if _MARGIN <= nearest < later.size - _MARGIN and 0.0 < p < 1.0:
-            pq = p * (1.0 - p)
+            pq = min(p * (1.0 - p), noisiest)
             variance = second * pq
             skew = variance * third * (1.0 - 2.0 * p)
             weights = _weights(

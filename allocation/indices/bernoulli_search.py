@@ -1,5 +1,7 @@
 """Finding the rate at which a state's value is zero: for one state, or for many at once."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,18 +25,39 @@ def first_value(problem: Problem, rate: float) -> tuple[float, float]:
 
 @kernel
 def climb(problem: Problem, rate: float, precision: float) -> float:
-    """Newton's method from `rate`, until a step is under `precision` of the bonus.
+    """The index from below, by Newton's method from `rate`, to about `precision` of the bonus.
 
-    Each step lands on the reward per pull of an actual stopping rule, so never above the index.
+    A tangent crosses zero at the reward per pull of an actual stopping rule: never above the index.
     """
     mean = problem.alpha / (problem.alpha + problem.beta)
+    lower, upper, retreat = mean, 1.0, precision
+    last_rate = last_time = math.nan
     for _ in range(_MOST_SWEEPS):
         value, time = first_value(problem, rate)
         step = value / time
-        rate = min(max(rate + step, mean), 1.0)
-        if abs(step) <= precision * min(rate - mean, 1.0 - rate) + _ROUNDING * rate:
+        lower, upper = max(lower, rate + step), upper if value > 0.0 else rate
+        close = precision * min(lower - mean, 1.0 - lower) + _ROUNDING * rate
+        if abs(step) <= close or upper - lower <= close:
             break
-    return rate
+        if value > 0.0:
+            bend = (last_time - time) / (rate - last_rate)
+            last_rate, last_time = rate, time
+            rate = max(min(rate + step * _stretch(bend * step / time), (lower + upper) / 2), lower)
+        else:
+            # Just above the index the arm retires at once, and the tangent points far too low.
+            retreat *= 4.0
+            rate = upper - retreat * min(upper - mean, 1.0 - upper)
+            rate = max(rate, (lower + upper) / 2) if lower < rate < upper else lower
+    return min(lower, upper)
+
+
+@kernel
+def _stretch(bend: float) -> float:
+    """How far past Newton's step to go, given value · curvature / slope²: most of a parabola's way.
+
+    At large counts the value meets zero almost flat, and plain steps would only halve the error.
+    """
+    return 0.15 + 1.7 / (1.0 + math.sqrt(max(1.0 - 2.0 * bend, 0.0))) if bend > 0.0 else 1.0
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 At small counts the index has kinks, so *lattice* tiles hold each state that whole outcomes reach.
 Elsewhere it is smooth, and *smooth* tiles hold a grid in ln alpha and ln beta to interpolate.
+Whatever changes a tile's values needs a new version in its name in `cache.MODELS`.
 """
 
 import math
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from allocation.compiled import kernel
+from allocation.indices.bernoulli import MAX_DISCOUNT
 from allocation.indices.bernoulli_band import Problem, lead_scale
 from allocation.indices.bernoulli_search import climb, index_states, rectangle
 from allocation.indices.tiles import MISSING, Tiles, find_tile
@@ -21,14 +23,14 @@ _NODES_PER_DOUBLING = 2
 _CELLS = 4  # along a smooth tile's side; cubics need three more nodes than cells
 _NODES = _CELLS + 3
 _FEWEST, _MOST = 2.0**-40, 2.0**40
-_FLOOR = 1e-3
-_STRIDE = 1 / 64
+_FLOOR = 1e-3  # keeps rounding error in a tiny bonus from swinging its logarithm
+_STRIDE, _LONG_STRIDE, _FIRST_GUESS_STRIDE = 1 / 64, 1 / 24, 1 / 6
 
 
 @kernel
 def bernoulli_lookup(tiles: Tiles, alpha: float, beta: float, discount: float) -> float:
     """The index of Beta(alpha, beta), or NaN if its tile is missing."""
-    if discount == 0.0 or alpha + beta > _LATTICE_COUNTS:
+    if not 0.0 < discount <= MAX_DISCOUNT or alpha + beta > _LATTICE_COUNTS:
         return bernoulli_rough(tiles, alpha, beta, discount)
     wins, alpha_part = _split(alpha)
     losses, beta_part = _split(beta)
@@ -46,7 +48,7 @@ def _split(count: float) -> tuple[int, float]:
     The rest is rounded, so that 0.1 + 1 and 0.1 + 7 share a tile despite their last bits.
     """
     if count < 2.0**-12:
-        return 0, count
+        return 0, max(count, 1e-300)
     count = np.rint(count * 2.0**32) * 2.0**-32
     whole = math.ceil(count) - 1
     return whole, count - whole
@@ -79,7 +81,12 @@ def bernoulli_rough(tiles: Tiles, alpha: float, beta: float, discount: float) ->
         for column in range(4):
             line += down[column] * tiles[np.uint64(start + row * _NODES + column)]
         height += across[row] * line
-    raised = alpha * (1.0 + max(math.exp(height) - _FLOOR, 0.0) / n)
+    return _from_height(alpha, beta, height)
+
+
+@kernel
+def _from_height(alpha: float, beta: float, height: float) -> float:
+    raised = alpha * (1.0 + max(math.exp(height) - _FLOOR, 0.0) / (alpha + beta + 1.0))
     return raised / (raised + beta)
 
 
@@ -98,8 +105,8 @@ def lattice_tile(discount: float, alpha: float, beta: float) -> NDArray[np.float
     n = alpha + beta + steps
     sd = np.sqrt((alpha + wins) * (beta + steps - wins) / (n + 1)) / n
     tile = np.empty((side, side))
-    problem = _problem(alpha, beta, discount, _STRIDE)
-    tile[wins, steps - wins] = index_states(problem, states, np.minimum(1.5e-5, 1e-3 * sd))
+    problem = leaping_problem(alpha, beta, discount, _STRIDE)
+    tile[wins, steps - wins] = index_states(problem, states, np.minimum(2e-5, 2e-3 * sd))
     return tile.ravel()
 
 
@@ -109,23 +116,35 @@ def smooth_tile(discount: float, row: float, column: float) -> NDArray[np.float6
         [2.0 ** ((first * _CELLS + node - 1) / _NODES_PER_DOUBLING) for node in range(_NODES)]
         for first in (row, column)
     )
-    return np.array([_height(alpha, beta, discount) for alpha in alphas for beta in betas])
+    heights = np.empty((_NODES, _NODES))
+    for i, j in np.ndindex(heights.shape):
+        alpha, beta = alphas[i], betas[j]
+        if i and j:
+            guess = heights[i - 1, j] + heights[i, j - 1] - heights[i - 1, j - 1]
+            rate = _from_height(alpha, beta, guess - 0.02)
+        else:
+            guess = heights[max(i - 1, 0), max(j - 1, 0)] - 0.5 if i or j else -math.inf
+            first_try = leaping_problem(alpha, beta, discount, _FIRST_GUESS_STRIDE)
+            rate = climb(first_try, _from_height(alpha, beta, guess), 1e-2)
+        heights[i, j] = _height(alpha, beta, discount, rate)
+    return heights.ravel()
 
 
-def _height(alpha: float, beta: float, discount: float) -> float:
-    """ln of n times the share by which the index's odds exceed the mean's.
+def _height(alpha: float, beta: float, discount: float, guess: float) -> float:
+    """ln of n + 1 times the share by which the index's odds exceed the mean's.
 
     That is nearly linear in ln alpha and ln beta, also for rare outcomes and indices near 1.
     """
+    stride = _STRIDE if discount <= MAX_DISCOUNT else _LONG_STRIDE
+    index = climb(leaping_problem(alpha, beta, discount, stride), guess, 2e-4)
     n = alpha + beta
     mean = alpha / n
-    index = climb(_problem(alpha, beta, discount, 1 / 6), mean, 1e-2)
-    index = climb(_problem(alpha, beta, discount, _STRIDE), index, 3e-3)
     gain = (index - mean) / (mean * max(1.0 - index, 1e-16))
-    return math.log(n * gain + _FLOOR)
+    return math.log((n + 1) * gain + _FLOOR)
 
 
-def _problem(alpha: float, beta: float, discount: float, stride: float) -> Problem:
+def leaping_problem(alpha: float, beta: float, discount: float, stride: float) -> Problem:
+    """Single steps until a leap would be four long; all the way, if the discount is low."""
     life = 1 / (1 - discount)
     scale = lead_scale(discount)
     deviations = max(4.5, 1 + math.sqrt(2 * math.log1p(life / (alpha + beta + 1))))

@@ -28,8 +28,8 @@ class TileModel(NamedTuple):
 
 # By the number that the model's kernels give to `find_tile`.
 MODELS: dict[int, TileModel] = {
-    LATTICE: TileModel("bernoulli-lattice-0", lattice_tile),
-    SMOOTH: TileModel("bernoulli-smooth-0", smooth_tile),
+    LATTICE: TileModel("bernoulli-lattice-1", lattice_tile),
+    SMOOTH: TileModel("bernoulli-smooth-1", smooth_tile),
     normal_tiles.KNOWN_MODEL: TileModel("normal-1", normal_tiles.known_variance_tile),
     normal_tiles.UNKNOWN_MODEL: TileModel("student-1", normal_tiles.unknown_variance_tile),
 }
