@@ -6,12 +6,11 @@ from allocation.compiled import kernel
 from allocation.exact import moments
 from allocation.records import (
     BINARY,
-    BLOCKS,
-    CHANGES,
     EVERYTHING,
     EXPONENTIAL,
     LATEST,
     STAGED,
+    WALK,
     WINDOW,
     Arm,
     Arms,
@@ -44,12 +43,7 @@ def _history_weight(trial: Trial, arm: Arm) -> float:
     """The share of the history that is remembered: it is the arm's oldest results."""
     if trial.recall == WINDOW:
         return float(min(1.0, (trial.recall_size - arm.recent_count) / arm.history_count))
-    if trial.recall == BLOCKS:
-        blocks = (arm.learned + trial.recall_size - 1) // trial.recall_size
-        return math.pow(trial.recall_weight, float(blocks))
-    if trial.recall == EXPONENTIAL:
-        return math.pow(trial.recall_weight, float(arm.last_clock))
-    return 0.0 if trial.recall == CHANGES and arm.changes else 1.0
+    return float(1 - arm.history_lost)
 
 
 @kernel
@@ -92,15 +86,24 @@ def refresh_all(trial: Trial, arms: Arms, memory: Floats) -> None:
 
 
 @kernel
+def fading(trial: Trial, arm: Arm, count: float) -> float:
+    """What is left by now of the weights that summed to `count` at the arm's last outcome."""
+    age = max(trial.clock - arm.last_clock, 0)
+    if trial.recall == WALK:
+        # A Kalman filter: in outcome variances, the doubt 1 / count grows by a step at each tick.
+        return float(1 / (1 + count * trial.walk_variance * age))
+    # The floor keeps "long ago" apart from "never".
+    return math.exp(max(math.log(trial.recall_weight) * age, -200.0))
+
+
+@kernel
 def fade(trial: Trial, arms: Arms) -> None:
-    """Bring exponential weights up to the trial's clock. Nothing stored changes."""
-    if trial.recall != EXPONENTIAL:
+    """Bring weights that fade with the trial's clock up to date. Nothing stored changes."""
+    if trial.recall != EXPONENTIAL and trial.recall != WALK:
         return
-    rate = math.log(trial.recall_weight)
     for number in range(len(arms)):
         arm = arms[number]
-        # The floor keeps "long ago" apart from "never".
-        weight = math.exp(max(rate * max(trial.clock - arm.last_clock, 0), -200.0))
+        weight = fading(trial, arm, arm.unfaded_count)
         arm.count, arm.scatter = weight * arm.unfaded_count, weight * arm.unfaded_scatter
         if trial.kind == BINARY:
             _set_posterior(arm, arm.count * arm.mean)

@@ -3,6 +3,7 @@
 import math
 
 from allocation.compiled import kernel
+from allocation.evidence import fading
 from allocation.records import (
     BINARY,
     BLOCKS,
@@ -10,6 +11,7 @@ from allocation.records import (
     EXPONENTIAL,
     FIRST,
     STAGE,
+    WALK,
     WINDOW,
     Arm,
     Floats,
@@ -32,8 +34,9 @@ def remember(trial: Trial, arm: Arm, memory: Floats, value: float) -> None:
     elif trial.recall == BLOCKS:
         starts_a_block = (arm.learned - 1) % trial.recall_size == 0
         _include(arm, value, trial.recall_weight if starts_a_block else 1.0)
-    elif trial.recall == EXPONENTIAL:
-        _include(arm, value, math.pow(trial.recall_weight, float(trial.clock - arm.last_clock)))
+    elif trial.recall == EXPONENTIAL or trial.recall == WALK:
+        count = arm.recent_count + arm.history_count * (1 - arm.history_lost)
+        _include(arm, value, fading(trial, arm, count))
     elif trial.recall == CHANGES:
         _include(arm, value, 1.0)
         _look_for_change(trial, arm, memory)
@@ -46,6 +49,7 @@ def remember(trial: Trial, arm: Arm, memory: Floats, value: float) -> None:
 def _include(arm: Arm, value: float, weight_of_the_past: float) -> None:
     """Welford's update, with weights."""
     past, gap = weight_of_the_past * arm.recent_count, value - arm.recent_mean
+    arm.history_lost = 1 - (1 - arm.history_lost) * weight_of_the_past
     arm.recent_count = past + 1
     arm.recent_mean += gap / (past + 1)
     arm.recent_scatter = weight_of_the_past * arm.recent_scatter + gap * gap * past / (past + 1)
@@ -88,7 +92,7 @@ def _look_for_change(trial: Trial, arm: Arm, memory: Floats) -> None:
             most, split, split_excess = explained, late, excess
     if split and _log_ratio(trial, arm, split, split_excess, most) > trial.threshold:
         _keep_last(trial, arm, memory, split)
-        arm.changes += 1
+        arm.changes, arm.history_lost = arm.changes + 1, 1.0
         trial.alert_until = trial.clock + trial.alert_length
 
 

@@ -21,7 +21,7 @@ Ints: TypeAlias = NDArray[np.int64]
 BINARY, NUMERIC, STAGED = range(3)  # trial.kind
 
 # trial.recall: what is kept of the order of outcomes.
-EVERYTHING, WINDOW, BLOCKS, EXPONENTIAL, CHANGES, FIRST, LATEST, STAGE = range(8)
+EVERYTHING, WINDOW, BLOCKS, EXPONENTIAL, WALK, CHANGES, FIRST, LATEST, STAGE = range(9)
 
 UNLIMITED = 2**62
 
@@ -64,7 +64,7 @@ _ARM_TALLIES = [
 _ARM_ORDERED = [  # depends on the order of outcomes; all 0 where that is not kept
     ("stage", "<i8"),  # -1 once the project has ended
     *_fields("<i8", "learned last_clock changes"),
-    *_fields("<f8", "recent_count recent_mean recent_scatter"),
+    *_fields("<f8", "recent_count recent_mean recent_scatter history_lost"),
 ]
 _ARM_SUMS = [("total", "<i4", (26,)), ("squares", "<i4", (52,))]  # see allocation.exact
 
@@ -82,7 +82,7 @@ _TRIAL_DESIGN = [
     ("budget", "<f8"),  # infinite if none
     ("sd", "<f8"),  # 0 if unknown
     *_fields("<i8", "recall recall_size ring alert_length"),
-    *_fields("<f8", "recall_weight threshold alert_share"),
+    *_fields("<f8", "recall_weight threshold alert_share walk_variance"),
 ]
 _TRIAL_TALLIES = [
     *_fields("<i8", "sequence enrolled block"),

@@ -53,6 +53,7 @@ class Recall(NamedTuple):
     threshold: float = 0.0
     alert_length: int = 0
     alert_share: float = 0.0
+    walk_variance: float = 0.0
 
 
 class Appraisal(NamedTuple):

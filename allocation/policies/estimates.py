@@ -32,7 +32,7 @@ def _believe_numeric(trial: Trial, arms: Arms) -> None:
 
 @kernel
 def score_by_mean(trial: Trial, arms: Arms) -> None:
-    """Score each arm by its posterior mean; or by its plain mean, if numeric and without a prior."""
+    """Score each arm by its posterior mean; or its plain mean, if numeric with no prior."""
     believed = False
     for number in range(len(arms)):
         arm = arms[number]

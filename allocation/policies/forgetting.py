@@ -6,7 +6,7 @@ from pydantic import Field
 
 from allocation.fields import Count, Positive, PositiveCount, Probability, Strict
 from allocation.policies.contract import Policy, Recall
-from allocation.records import BLOCKS, CHANGES, EXPONENTIAL, WINDOW
+from allocation.records import BLOCKS, CHANGES, EXPONENTIAL, WALK, WINDOW
 
 if TYPE_CHECKING:
     from allocation.design import Design
@@ -46,6 +46,20 @@ class Exponential(Strict):
         return Recall(EXPONENTIAL, recall_weight=self.weight)
 
 
+class RandomWalk(Strict):
+    """Suppose that every true mean wanders, so an idle arm grows uncertain, ever more slowly."""
+
+    mode: Literal["random_walk"] = Field(description="Weights from a Kalman filter.")
+    step: Weight = Field(
+        default=0.02,
+        description="How far a true mean typically moves for each outcome in the trial, "
+        "as a share of the outcomes' standard deviation.",
+    )
+
+    def recall(self) -> Recall:
+        return Recall(WALK, walk_variance=self.step**2)
+
+
 class ChangeDetection(Strict):
     """Drop an arm's old results when it has shifted, and explore more for a while."""
 
@@ -65,7 +79,9 @@ class ChangeDetection(Strict):
         return Recall(CHANGES, 0, 1.0, self.size, self.threshold, self.explore_for, self.explore)
 
 
-Forgetting = Annotated[Window | Blocks | Exponential | ChangeDetection, Field(discriminator="mode")]
+Forgetting = Annotated[
+    Window | Blocks | Exponential | RandomWalk | ChangeDetection, Field(discriminator="mode")
+]
 
 
 class ForgetfulPolicy(Policy):

@@ -12,9 +12,10 @@ from tests.allocation.engines import (
     play,
     record,
     report,
+    sample,
 )
 
-MODES = ["window", "blocks", "exponential", "change_detection"]
+MODES = ["window", "blocks", "exponential", "random_walk", "change_detection"]
 
 
 def forgetful(mode, name="epsilon_greedy", **settings):
@@ -45,6 +46,18 @@ def test_outcomes_are_weighted_as_the_mode_says(policy, weights):
     report(engine, 0, VALUES)
     assert estimate(engine) == pytest.approx(posterior_mean(VALUES, weights))
     assert engine.describe()[0].mean == 4 / 7
+
+
+def test_a_random_walk_is_a_kalman_filter():
+    engine = make_engine(forgetful("random_walk", step=0.3), [sample(4, 2), {}], outcome=NUMERIC)
+    mean, variance = 2, 1 / 4
+    for value, idle in [(3, 0), (-1, 5), (7, 2)]:
+        report(engine, 1, [0] * idle)
+        report(engine, 0, [value])
+        variance += 0.09 * (idle + 1)
+        gain = variance / (variance + 1)
+        mean, variance = mean + gain * (value - mean), variance * (1 - gain)
+        assert estimate(engine) == pytest.approx(mean)
 
 
 def test_history_leaves_the_window_first():

@@ -145,6 +145,7 @@ FORGETFUL = {
         ("thompson", "change_detection"),
         ("epsilon_greedy", "window"),
         ("ucb", "blocks"),
+        ("thompson", "random_walk"),
     ]
 }
 
