@@ -5,7 +5,7 @@ Nothing here allocates or writes. Learn once for a decision, then ask for each a
     pool = learn_pool(trial, arms)
     belief = numeric_belief(trial, arms[i], pool)
 
-Higher is better throughout. docs/numeric-outcomes.md gives the measurements behind the constants.
+Higher is better throughout. docs/numeric-outcomes.md gives the formulas.
 """
 
 import math
@@ -55,8 +55,7 @@ def learn_pool(trial: Trial, arms: Arms) -> Pool:
     for i in range(len(arms)):
         if arms[i].count > 0:
             noise += variance / max(arms[i].count, 1.0) / placed
-    # Noise is taken off twice: the arms that are tried most are the quiet ones near a ceiling, and
-    # an arm is left when its mean is unluckily low.
+    # Noise is taken off twice, so that the prior weakens only where the arms clearly differ.
     between = spread * (1 + _FEW_ARMS / max(placed - 1, 1)) - 2 * noise
     return Pool(centre, variance / max(between, variance / MOST_PRIOR_WEIGHT), variance)
 
