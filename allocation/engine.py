@@ -1,11 +1,13 @@
 """A running trial, for Python callers: decide, record what happens, describe, save and load."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from allocation import events, limits, step
+from allocation.closed import Closed
 from allocation.design import Design
 from allocation.evidence import fade, refresh
 from allocation.fields import LARGEST
@@ -19,34 +21,6 @@ __all__ = ["ArmView", "Closed", "Counts", "Decision", "Engine"]
 
 Numbers = Sequence[int] | Ints
 Values = Sequence[float] | Floats
-
-_CLOSED = {
-    limits.TRIAL_FULL: ("trial_full", "The trial's horizon leaves no room for {}."),
-    limits.BUDGET_SPENT: ("budget_spent", "What is left of the budget does not cover {}."),
-    limits.NO_ELIGIBLE_ARM: (
-        "no_eligible_arm",
-        "The eligible arms have no room for {}. An arm has none if it is retired, at its capacity, "
-        "or a project that has ended or awaits an outcome.",
-    ),
-    limits.NOTHING_WORTH_FUNDING: (
-        "nothing_worth_funding",
-        "Too few projects have an index above 0 and above the sure thing to justify {}.",
-    ),
-}
-
-
-class Closed(Exception):
-    """The trial cannot make the allocations that were asked for. `code` says why."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-    @classmethod
-    def from_status(cls, status: int, count: int = 1) -> "Closed":
-        code, message = _CLOSED[status]
-        wanted = "another allocation" if count == 1 else f"{count:,} more allocations"
-        return cls(code, message.format(wanted))
 
 
 class Decision(NamedTuple):
@@ -108,7 +82,7 @@ class Engine:
         state, chosen = self.state, self._numbers(arms)
         status = limits.OK if external else limits.admit(state.trial, state.arms, chosen)
         if status != limits.OK:
-            raise Closed.from_status(status, len(chosen))
+            raise self._closed(status, len(chosen))
         events.enrol(state.trial, state.arms, chosen, external)
         self._changed.update(chosen.tolist())
 
@@ -123,11 +97,15 @@ class Engine:
         """
         state = self.state
         numbers, outcomes = (self._outcomes if corrected else self._checked)(arms, values)
+        wanted = Counter(numbers.tolist())
+        for arm, count in wanted.items():
+            self._require(arm, "pending", count)
         events.observe_all(state.trial, state.arms, state.memory, numbers, outcomes)
-        self._changed.update(numbers.tolist())
+        self._changed.update(wanted)
 
     def close(self, arm: int, status: Literal["missing", "void"], external: bool = False) -> None:
         """A pending allocation will get no outcome. A void one frees its place."""
+        self._require(arm, "pending")
         if status == "void":
             events.void(self.state.trial, self.state.arms[arm], external)
         else:
@@ -137,6 +115,7 @@ class Engine:
     def reopen(self, arm: int, status: Literal["observed", "missing"], value: float | None) -> None:
         """An allocation is pending again, and its value leaves no trace in the totals."""
         state = self.state
+        self._require(arm, status)
         if status == "missing":
             events.mark_missing(state.arms[arm], -1)
         elif value is None:
@@ -161,6 +140,13 @@ class Engine:
             raise ValueError("Arms can be retired, but not removed.")
         if design.outcome.type != self.design.outcome.type and old.trial["clock"]:
             raise ValueError("The type of outcome cannot change once there are outcomes.")
+        for number in np.flatnonzero(old.arms["stage"] > 0).tolist():
+            was, stage = self.design.arms[number], old.arms["stage"][number]
+            if (
+                design.arms[number].stage_numbers.get(str(self.design.show_value(number, stage)))
+                != stage
+            ):
+                raise ValueError(f'"{was.key}" must keep its present stage, in the same position.')
         new = State(design, self._seed)
         new.stored_trial[:] = old.stored_trial
         new.stored_arms[:kept] = old.stored_arms
@@ -218,7 +204,7 @@ class Engine:
         chosen = np.empty(count, np.int64)
         status = self._step(chosen) if eligible is None else self._step_among(chosen, eligible)
         if status != limits.OK:
-            raise Closed.from_status(status, count)
+            raise self._closed(status, count)
         return chosen
 
     def _step_among(self, chosen: Ints, eligible: Sequence[int]) -> int:
@@ -238,6 +224,16 @@ class Engine:
             if status != limits.MISSING:
                 return status
             self.cache.fill()
+
+    def _closed(self, status: int, count: int) -> Closed:
+        closed, horizon = Closed.from_status(status, count), self.design.horizon
+        if status == limits.TRIAL_FULL and horizon is not None and horizon > self.enrolled:
+            return Closed(closed.code, f"{closed} Ask for {horizon - self.enrolled:,} at most.")
+        return closed
+
+    def _require(self, arm: int, status: str, count: int = 1) -> None:
+        if self.state.arms[status][arm] < count:
+            raise ValueError(f'"{self.design.arms[arm].key}" has too few {status} allocations.')
 
     def _clear_order(self) -> None:
         self._changed.update(np.flatnonzero(self.state.arms["learned"]).tolist())

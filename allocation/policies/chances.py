@@ -89,7 +89,8 @@ def _describe(binary: bool, arm: Arm, origin: float, table: Floats, column: int)
         log_norm = math.lgamma(alpha) + math.lgamma(beta) - math.lgamma(alpha + beta)
         table[_ALPHA, column], table[_BETA, column] = alpha, beta
     else:
-        centre, scale, below, above = arm.estimate - origin, arm.estimate_sd, 0.0, 0.0
+        centre, below, above = arm.estimate - origin, 0.0, 0.0
+        scale = max(arm.estimate_sd, 1e-9 * abs(centre))  # or the grid could not resolve it
         log_norm = math.log(scale * math.sqrt(2 * math.pi))
     table[_CENTRE, column], table[_SCALE, column], table[_LOG_NORM, column] = (
         centre,

@@ -30,7 +30,8 @@ def test_the_horizon_is_exact_and_a_batch_is_all_or_nothing():
     engine = make_engine(horizon=5)
     engine.enrol([0] * 9, external=True)
     arms = allocate(engine, 3)
-    assert refusal(engine.decide, 3) == "trial_full"
+    with pytest.raises(Closed, match="Ask for 2 at most"):
+        engine.decide(3)
     allocate(engine, 2)
     assert refusal(engine.decide) == "trial_full"
     assert chances(engine) == [0, 0, 0]

@@ -4,6 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.allocation.engines import (
     CLASSIC,
@@ -16,6 +18,7 @@ from tests.allocation.engines import (
     play,
     redraw,
     report,
+    sample,
     tally,
 )
 
@@ -167,3 +170,42 @@ def test_a_copy_kept_up_by_changed_arms_decides_alike(policy, kind):
     assert fresh.describe() == copy.describe() == engine.describe()
     assert np.array_equal(fresh.decide(), engine.decide())
     assert dumps(engine) == saved
+
+
+SIZES = st.sampled_from([1e-200, 1e-100, 1e-9, 1.0, 1.0 + 2**-52, 1e9, 1e100])
+NUMBERS = st.just(0.0) | SIZES | SIZES.map(lambda size: -size)
+HARSH_ARMS = st.one_of(
+    st.just({}),
+    st.fixed_dictionaries({"known_value": NUMBERS}),
+    st.fixed_dictionaries({"prior": st.fixed_dictionaries({"mean": NUMBERS, "sd": SIZES})}),
+    st.builds(sample, st.sampled_from([1, 2, 10**12]), NUMBERS, SIZES),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(
+    st.sampled_from(list((CLASSIC | FORGETFUL).values())),
+    st.lists(HARSH_ARMS, min_size=1, max_size=4),
+    st.none() | SIZES,
+    st.lists(NUMBERS, max_size=14),
+)
+def test_numbers_at_the_limits_still_give_probabilities(policy, arms, sd, values):
+    engine = make_engine(policy, arms, outcome={"type": "numeric", "sd": sd})
+    for value in values:
+        decision = engine.decide()
+        assert 0 < decision.probabilities[0] <= 1
+        engine.enrol(decision.arms)
+        engine.observe(decision.arms, [value])
+    assert engine.shares().sum() == pytest.approx(1)
+    assert engine.shares(7).sum() == pytest.approx(1)
+    json.dumps(engine.describe(), allow_nan=False)
+
+
+@pytest.mark.parametrize("name", ["epsilon_greedy", "thompson", "ucb"])
+def test_no_figure_is_shown_before_the_outcomes_give_it_a_scale(name):
+    engine = make_engine(CLASSIC[name], 2, outcome={"type": "numeric"})
+    assert engine.describe()[0][:6] == (None,) * 6
+    report(engine, 0, [70])
+    assert engine.describe()[0][:6] == (70, None, 70, None, None, None)
+    report(engine, 0, [72])
+    assert engine.describe()[0].estimate_sd > 0
