@@ -13,6 +13,7 @@ from allocation.policies.contract import Rule, Tiles
 from allocation.randomness import uniform
 from allocation.records import Arms, Floats, Ints, Trial
 from allocation.simulation import scoring, world
+from allocation.simulation.borrowing import borrowed
 from allocation.simulation.world import Record, Records, World, layout
 from allocation.step import compiled_decide
 
@@ -103,17 +104,16 @@ def _run(
     plan: Rule, choose: Rule, tiles: Tiles, mind: Mind, truth: World, book: Book, row: Floats
 ) -> int:
     """Ask as a client would: for less if a batch is refused, and again once an outcome is in."""
-    trials, arms, memory, constants = mind
-    trial, course, score, laws = trials[0], book.courses[0], book.scores[0], truth.laws[0]
-    truths, data, moves = truth.truths, truth.data, truth.moves
-    flights, marks = book.flights, book.marks
-    chosen = book.chosen[:0]
+    trial, course, score, laws = mind.trials[0], book.courses[0], book.scores[0], truth.laws[0]
+    arms, memory, constants = borrowed(mind.arms), borrowed(mind.memory), borrowed(mind.constants)
+    truths, data, moves = borrowed(truth.truths), borrowed(truth.data), borrowed(truth.moves)
+    tiles, flights, places = borrowed(tiles), borrowed(book.flights), borrowed(book.chosen)
+    marks = book.marks
     while score.made < course.steps:
         if course.allowance <= 0:
             return PAUSED
         made, count = score.made, min(course.size, course.batch_end - score.made)
-        if count != len(chosen):
-            chosen = book.chosen[:count]
+        chosen = places[:count]
         status = compiled_decide(plan, choose, trial, arms, constants, tiles, chosen, False)
         if status == MISSING:
             return MISSING
