@@ -72,13 +72,13 @@ def _look_up_all(tiles: Tiles, states: Floats, discount: float) -> float:
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The quickest of several runs, after one that compiles."""
+    """Processor time of the quickest of several runs, after one that compiles."""
     work()
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 

@@ -114,7 +114,7 @@ class IndexCache:
         keys = {tile_name(key): key for key in take_wanted(self.tiles)}
         found = self._fetch(list(keys))
         if self.tiles.nbytes > self._limit:
-            self._make_room()
+            self._make_room(set(keys.values()))
         self._shelf.add({key: np.frombuffer(found[name], "<f8") for name, key in keys.items()})
 
     def _fetch(self, names: list[str]) -> dict[str, bytes]:
@@ -127,13 +127,13 @@ class IndexCache:
             recent_tiles.keep(name, found[name])
         return found
 
-    def _make_room(self) -> None:
+    def _make_room(self, wanted: set[TileKey]) -> None:
         """Start again from nothing, unless most of what was dropped last time has come back.
 
         Then the tiles are all in use, and a decision that needs them all would never finish.
         """
         held = set(self._shelf.places)
-        if 2 * len(held & self._dropped) > len(held):
+        if 2 * len((held | wanted) & self._dropped) > len(self._dropped):
             self._limit *= 2
         else:
             self._shelf, self._dropped = Shelf(), held

@@ -15,7 +15,7 @@ from allocation.limits import MISSING, OK
 from allocation.policies.contract import Advice, Appraisal, Rule
 from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
-from allocation.policies.gittins_binary import binary_index, touch_binary_tiles
+from allocation.policies.gittins_binary import binary_index, is_rough, touch_binary_tiles
 from allocation.policies.gittins_time import Outlook, outlook, time_constants
 from allocation.policies.places import give_to_best, load
 from allocation.policies.ranking import find_leaders, rank_open, sink
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # A batch gives a well-known arm this share of its outcomes at a time: its index barely moves.
 _HELPING = 1 / 256
+_ROUGH = -1  # the last constant; the others are about time
 _NEAR_FUTURE = 63  # allocations for which tiles are prepared
 
 
@@ -45,7 +46,7 @@ class Gittins(ForgetfulPolicy):
         return plan
 
     def constants(self, design: "Design") -> Floats:
-        return time_constants(design, self.discount)
+        return np.append(time_constants(design, self.discount), is_rough(design))
 
     def check(self, design: "Design") -> None:
         if design.outcome.type != "binary":
@@ -80,13 +81,13 @@ def _advice(arms: Arms) -> list[Advice] | None:
 
 
 @kernel
-def _index(trial: Trial, arm: Arm, awaited: float, seen: Outlook, tiles: Tiles) -> float:
+def _index(arm: Arm, awaited: float, seen: Outlook, rough: bool, tiles: Tiles) -> float:
     """An arm's index per unit of effort, or NaN for want of a tile."""
     if arm.known:
         return float(arm.known_value * seen.scale)
-    index = binary_index(trial, arm, awaited, seen.discount, tiles)
+    index = binary_index(arm, awaited, seen.discount, rough, tiles)
     if seen.blend:
-        index += seen.blend * (binary_index(trial, arm, awaited, seen.next_discount, tiles) - index)
+        index += seen.blend * (binary_index(arm, awaited, seen.next_discount, rough, tiles) - index)
     return index * seen.scale
 
 
@@ -100,7 +101,7 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
         if arm.open:
             if arm.effort != effort:
                 effort, seen = arm.effort, outlook(trial, constants, arm.effort, later)
-            arm.score = _index(trial, arm, float(arm.pending), seen, tiles)
+            arm.score = _index(arm, float(arm.pending), seen, constants[_ROUGH] > 0, tiles)
             complete &= not math.isnan(arm.score)
     if not complete:
         return MISSING
@@ -119,12 +120,10 @@ def _spread(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: in
     seen = outlook(trial, constants, effort, count - 1)
     while True:
         tied = find_leaders(arms, heap, leaders)
-        least = math.inf
+        each = math.inf
         for place in leaders[:tied]:
-            arm = arms[heap[place]]
-            least = min(least, math.inf if arm.known else load(arm) + arm.places)
-        each = 1.0 + np.floor(least * _HELPING)
-        if each * tied >= left:
+            each = min(each, _helping(arms[heap[place]]))
+        if each * tied >= left or each <= 0.0:
             for place in leaders[:tied]:
                 arms[heap[place]].places += left / tied
             return OK
@@ -135,10 +134,20 @@ def _spread(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: in
             if arm.effort != effort:
                 effort, seen = arm.effort, outlook(trial, constants, arm.effort, count - 1)
             arm.places += each
-            arm.score = _index(trial, arm, arm.pending + arm.places, seen, tiles)
+            arm.score = -math.inf
+            if arm.places < arm.room:
+                awaited = arm.pending + arm.places
+                arm.score = _index(arm, awaited, seen, constants[_ROUGH] > 0, tiles)
             if math.isnan(arm.score):
                 return MISSING
             sink(arms, heap, place)
+
+
+@kernel
+def _helping(arm: Arm) -> float:
+    """The places that a leading arm may take before its index is looked at again."""
+    room = float(arm.room - arm.places)
+    return room if arm.known else min(room, 1.0 + int((load(arm) + arm.places) * _HELPING))
 
 
 @kernel
@@ -148,7 +157,7 @@ def _appraise(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, bonus: 
     for number in range(len(arms)):
         arm = arms[number]
         seen = outlook(trial, constants, arm.effort, 0)
-        arm.score = _index(trial, arm, 0.0, seen, tiles)
+        arm.score = _index(arm, 0.0, seen, constants[_ROUGH] > 0, tiles)
         bonus[number] = arm.score - arm.estimate * seen.scale
         complete &= not math.isnan(arm.score)
     return complete
@@ -157,14 +166,14 @@ def _appraise(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, bonus: 
 @kernel
 def _touch_upcoming(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles) -> None:
     """Look up the states and discounts of the near future, the nearest first."""
-    later = 0
+    later, rough = 0, constants[_ROUGH] > 0
     while later <= max(_NEAR_FUTURE, trial.sequence // 8):
         for number in range(len(arms)):
             arm = arms[number]
             if not (arm.known or arm.retired):
                 seen = outlook(trial, constants, arm.effort, later)
                 steps = min(later, 8 + int(load(arm)) // 8)
-                touch_binary_tiles(trial, arm, steps, seen.discount, tiles)
+                touch_binary_tiles(arm, steps, seen.discount, rough, tiles)
                 if seen.blend:
-                    touch_binary_tiles(trial, arm, steps, seen.next_discount, tiles)
+                    touch_binary_tiles(arm, steps, seen.next_discount, rough, tiles)
         later = 2 * later + 1

@@ -1,37 +1,49 @@
 """The part of the Gittins policy that knows about yes-or-no outcomes."""
 
+from typing import TYPE_CHECKING
+
 from allocation.compiled import kernel
 from allocation.indices.bernoulli_tiles import bernoulli_lookup, bernoulli_rough
 from allocation.indices.tiles import Tiles
-from allocation.records import BLOCKS, EXPONENTIAL, Arm, Trial
+from allocation.records import BLOCKS, EXPONENTIAL, WALK, Arm
+
+if TYPE_CHECKING:
+    from allocation.design import Design
+
+MOST_FRACTIONS = 256
+
+
+def is_rough(design: "Design") -> bool:
+    """Whether to do without lattice tiles, because hardly two states would share one.
+
+    That is so when counts fade, or when hundreds of arms have fractional priors of their own.
+    """
+    priors = ((arm.prior.alpha, arm.prior.beta) for arm in design.arms if arm.prior)
+    fractions = {(alpha % 1, beta % 1) for alpha, beta in priors if alpha and beta}
+    fades = design.policy.recall(design).recall in (BLOCKS, EXPONENTIAL, WALK)
+    return fades or len(fractions) > MOST_FRACTIONS
 
 
 @kernel
-def binary_index(trial: Trial, arm: Arm, awaited: float, discount: float, tiles: Tiles) -> float:
+def binary_index(arm: Arm, awaited: float, discount: float, rough: bool, tiles: Tiles) -> float:
     """An arm's index, or NaN for want of a tile.
 
     Awaited outcomes count as if they had come in at the arm's mean. That leaves the mean as it is
     and shrinks the bonus, which spreads a batch.
     """
-    if awaited == 0.0:
-        return _index(trial, arm.alpha, arm.beta, discount, tiles)
-    growth = 1.0 + awaited / (arm.alpha + arm.beta)
-    return bernoulli_rough(tiles, arm.alpha * growth, arm.beta * growth, discount)
+    if awaited == 0.0 and not rough:
+        return bernoulli_lookup(tiles, arm.alpha, arm.beta, discount)
+    n = arm.alpha + arm.beta
+    alpha, beta = arm.alpha + awaited * (arm.alpha / n), arm.beta + awaited * (arm.beta / n)
+    return bernoulli_rough(tiles, alpha, beta, discount)
 
 
 @kernel
-def _index(trial: Trial, alpha: float, beta: float, discount: float, tiles: Tiles) -> float:
-    # Faded counts never repeat, so each would need a lattice tile of its own.
-    if trial.recall == BLOCKS or trial.recall == EXPONENTIAL:
-        return bernoulli_rough(tiles, alpha, beta, discount)
-    return bernoulli_lookup(tiles, alpha, beta, discount)
-
-
-@kernel
-def touch_binary_tiles(trial: Trial, arm: Arm, steps: int, discount: float, tiles: Tiles) -> None:
+def touch_binary_tiles(arm: Arm, steps: int, discount: float, rough: bool, tiles: Tiles) -> None:
     """Look up the states that the arm may be in after about `steps` more allocations."""
     for awaited in (0, 1, arm.pending + steps):
-        binary_index(trial, arm, float(awaited), discount, tiles)
+        binary_index(arm, float(awaited), discount, rough, tiles)
     for wins, losses in ((steps, 0), (0, steps), (steps, steps)):
-        _index(trial, arm.alpha + wins, arm.beta + losses, discount, tiles)
+        if not rough:
+            bernoulli_lookup(tiles, arm.alpha + wins, arm.beta + losses, discount)
         bernoulli_rough(tiles, arm.alpha + wins, arm.beta + losses, discount)
