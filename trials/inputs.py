@@ -4,17 +4,36 @@ from collections.abc import Iterable
 from copy import copy
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AwareDatetime, BaseModel, Field, JsonValue, create_model, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    JsonValue,
+    create_model,
+    model_validator,
+)
 
 from allocation.design import ArmDesign, Design, Key, Strict, Text, TrialDesign
+from allocation.fields import refuse
 
 MOST_IN_A_BATCH = 10_000
+
+
+def _fits_a_batch(count: int) -> int:
+    if count > MOST_IN_A_BATCH:
+        raise refuse("", f"A batch holds {MOST_IN_A_BATCH:,} at most.", "limit")
+    return count
+
 
 Subject = Annotated[Key, Field(description="Your own id for whoever or whatever gets the arm.")]
 Reason = Annotated[Text, Field(description="Why. It is kept in the record.")]
 Value = Annotated[
     JsonValue,
     Field(description='0 or 1 (or true or false); a number; or the next stage\'s key, or "end".'),
+]
+BatchSize = Annotated[
+    int, Field(ge=1, json_schema_extra={"maximum": MOST_IN_A_BATCH}), AfterValidator(_fits_a_batch)
 ]
 Moment = Annotated[AwareDatetime, Field(strict=False)]
 
@@ -57,7 +76,7 @@ class AskBatch(_Asking):
     """A request for many allocations, which are one decision."""
 
     subjects: Annotated[list[Key], Field(min_length=1, max_length=MOST_IN_A_BATCH)] | None = None
-    count: Annotated[int, Field(ge=1, le=MOST_IN_A_BATCH)] | None = None
+    count: BatchSize | None = None
 
     @model_validator(mode="after")
     def _sized_once(self) -> Self:

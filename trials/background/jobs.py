@@ -50,7 +50,7 @@ def cancel(job: Job) -> None:
 
 
 def waiting() -> list[str]:
-    """The ids of those to run now. A few at a time, so that indices and expiries are not held up."""
+    """The ids of those to run now: only a few, so that indices and expiries are not held up."""
     busy = Job.objects.filter(status=JobStatus.RUNNING).exclude(_runnable()).count()
     oldest = Job.objects.filter(_runnable()).order_by("created_at").values_list("pk", flat=True)
     return [str(job_id) for job_id in oldest[: max(_AT_ONCE - busy, 0)]]

@@ -1,4 +1,4 @@
-"""The workers' tasks. Each finds its work in the database, so a lost or doubled message is harmless."""
+"""The workers' tasks. Their work is in the database, so a lost or doubled message is harmless."""
 
 import socket
 from collections.abc import Callable

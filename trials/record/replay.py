@@ -62,16 +62,17 @@ def rows(model: type[Row], trial: Trial, counter: str, after: int, last: int) ->
 
 
 def apply(engine: Engine, trial: Trial, run: list[Event]) -> None:
-    first, last = run[0], run[-1]
+    first = run[0]
     if isinstance(first, Allocation):
         arms = [each.arm for each in run if isinstance(each, Allocation)]
         engine.enrol(arms, external=first.origin == "external")
     elif isinstance(first, Amendment):
         if fold.fold_amendment(engine, designs.after(engine.design, first)):
             fold.relearn(engine, trial, first.outcomes_seen)
-    elif isinstance(last, Outcome):
-        if fold.fold_outcomes(engine, [each for each in run if isinstance(each, Outcome)]):
-            fold.relearn(engine, trial, last.number)
+    else:
+        outcomes = [each for each in run if isinstance(each, Outcome)]
+        if fold.fold_outcomes(engine, outcomes):
+            fold.relearn(engine, trial, outcomes[-1].number)
 
 
 def engine_before(trial: Trial, allocation: Allocation) -> Engine:

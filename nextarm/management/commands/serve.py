@@ -81,7 +81,7 @@ class Command(DatabaseCommand):
     def _announce(self, host: str, port: int) -> None:
         shown = "127.0.0.1" if host in _EVERY_ADDRESS else _in_url(host)
         stored = "" if connection.vendor == "sqlite" else " (trials are in PostgreSQL)"
-        command = _as_pasted()
+        command = os.environ.get("NEXTARM_COMMAND") or _as_pasted()
         self._say(
             f"nextarm is at {settings.NEXTARM_URL or f'http://{shown}:{port}'}/\n\n"
             f"  Data folder:   {settings.NEXTARM_HOME}{stored}\n"

@@ -21,5 +21,5 @@ class Command(DatabaseCommand):
             raise CommandError(f"Mismatch at {mismatch}") from None
         self.stdout.write(
             f"Verified: every draw, probability and total follows from the record (allocations: "
-            f"{end.allocations:,}; outcome log: {end.outcomes:,}; design versions: {end.version:,})."
+            f"{end.allocations:,}; outcome log: {end.outcomes:,}; versions: {end.version:,})."
         )
