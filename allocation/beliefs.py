@@ -142,9 +142,9 @@ def learn_beta(arms: Arms) -> tuple[float, float]:
     wins = count = 0.0
     for i in range(len(arms)):
         wins, count = wins + arms[i].count * arms[i].mean, count + arms[i].count
-    # An arm's say levels off once it could expect a few rare outcomes, or the favourite's rate
+    # An arm's say levels off once it could expect one rare outcome, or the favourite's rate
     # would become the prior.
-    enough = 4 * (count + 2) / (min(wins, count - wins) + 1)
+    enough = (count + 2) / (min(wins, count - wins) + 1)
     ones = zeros = 1.0
     for i in range(len(arms)):
         say = arms[i].count * enough / (arms[i].count + enough)

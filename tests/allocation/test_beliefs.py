@@ -130,9 +130,11 @@ def test_the_learned_beta_prior_is_weak_and_near_the_usual_rate(rate):
     assert alpha / beta == pytest.approx(rate / (1 - rate), rel=0.2)
 
 
-def test_the_favourite_does_not_become_the_beta_prior():
-    alpha, beta = learn_beta(state([record(5000, 95_000), *[record(2, 198)] * 30]).arms)
-    assert alpha / (alpha + beta) < 0.015
+def test_a_favourite_with_most_of_the_outcomes_moves_the_beta_prior_one_rung_at_most():
+    others = [record(2, 198)] * 30
+    _, alone = learn_beta(state(others).arms)
+    _, beside = learn_beta(state([record(5000, 95_000), *others]).arms)
+    assert 1 <= alone / beside < 1.5
 
 
 def test_learned_beta_priors_take_few_values_all_whole():
