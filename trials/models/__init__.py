@@ -11,6 +11,7 @@ from trials.models.record import (
     OutcomeKind,
 )
 from trials.models.trial import Arm, Totals, Trial, TrialStatus
+from trials.models.uploads import Import, Upload, UploadChunk
 from trials.models.work import Heartbeat, Job, JobStatus, Preparation, Tile
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Checkpoint",
     "Grant",
     "Heartbeat",
+    "Import",
     "Job",
     "JobStatus",
     "Origin",
@@ -34,4 +36,6 @@ __all__ = [
     "Totals",
     "Trial",
     "TrialStatus",
+    "Upload",
+    "UploadChunk",
 ]
