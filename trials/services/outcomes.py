@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from trials.access import Actor, Right
+from trials.files.outcomes import OutcomeRow
 from trials.inputs import Report, ReportBatch
 from trials.models import Allocation, Origin
 from trials.problems import Problem, invalid, parse
@@ -15,12 +16,15 @@ from trials.services import silence
 from trials.services.design_rules import require_not_archived
 
 Prefix = Callable[[int], str]
+Reported = Report | OutcomeRow
+# The arm and answer of each allocation, or new subject, that the same batch or file has named.
+Earlier = dict[int | str, tuple[int, float | None]]
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     """A report that has been checked. One gathered elsewhere has no allocation yet."""
 
-    report: Report
+    report: Reported
     allocation: Allocation | None
     arm: int
     answer: float | None
@@ -38,7 +42,7 @@ def report_batch(actor: Actor, slug: str, data: object, once: Once | None = None
 
 
 def record(
-    ledger: Ledger, actor: Actor, reports: Sequence[Report], prefix: Prefix
+    ledger: Ledger, actor: Actor, reports: Sequence[Reported], prefix: Prefix
 ) -> list[Allocation]:
     """Record all of them or none. `prefix` turns a report's place into the start of a field."""
     entries = _check_all(ledger, reports, prefix)
@@ -93,22 +97,22 @@ def _submit(
     )
 
 
-def _check_all(ledger: Ledger, reports: Sequence[Report], prefix: Prefix) -> list[_Entry]:
+def _check_all(ledger: Ledger, reports: Sequence[Reported], prefix: Prefix) -> list[Entry]:
     ids = [each.allocation for each in reports if each.allocation]
     sequences = dict(zip(ids, ledger.state.ids.decode(ids), strict=True)) if ids else {}
     ledger.fetch((each.subject for each in reports if each.subject), sequences.values())
-    earlier: dict[int | str, tuple[int, float | None]] = {}
+    earlier: Earlier = {}
     entries = []
     for at, each in enumerate(reports):
         try:
-            entries.append(_check(ledger, each, _find(ledger, each, sequences), earlier))
+            entries.append(check(ledger, each, find(ledger, each, sequences), earlier))
         except Problem as problem:
             field = f"{prefix(at)}{problem.field}"
             raise Problem(problem.status, problem.code, problem.detail, field) from None
     return entries
 
 
-def _find(ledger: Ledger, report: Report, sequences: dict[str, int]) -> Allocation | None:
+def find(ledger: Ledger, report: Reported, sequences: dict[str, int]) -> Allocation | None:
     if report.allocation:
         allocation = ledger.by_sequence[sequences[report.allocation]]
         if allocation is None:
@@ -124,13 +128,9 @@ def _find(ledger: Ledger, report: Report, sequences: dict[str, int]) -> Allocati
     return allocation
 
 
-def _check(
-    ledger: Ledger,
-    report: Report,
-    allocation: Allocation | None,
-    earlier: dict[int | str, tuple[int, float | None]],
-) -> _Entry:
-    """`earlier` holds the arm and answer of each allocation or new subject in the same batch."""
+def check(
+    ledger: Ledger, report: Reported, allocation: Allocation | None, earlier: Earlier
+) -> Entry:
     arm = allocation.arm if allocation else -1
     if report.arm:
         arm = ledger.state.arm_number(report.arm, "arm")
@@ -148,10 +148,10 @@ def _check(
         raise Problem(409, "outcome_conflict", detail, "value")
     if who:
         earlier[who] = arm, answer
-    return _Entry(report, allocation, arm, answer, before is not None)
+    return Entry(report, allocation, arm, answer, before is not None)
 
 
-def _with_external_ones(ledger: Ledger, entries: list[_Entry]) -> list[Allocation]:
+def _with_external_ones(ledger: Ledger, entries: list[Entry]) -> list[Allocation]:
     """Each entry's allocation, after making those that were gathered elsewhere."""
     new = [entry for entry in entries if entry.allocation is None and not entry.repeat]
     made: Iterator[Allocation] = iter(())
