@@ -34,8 +34,8 @@ def greedy(epsilon: float, **settings: Any) -> Json:
     return policy("epsilon_greedy", epsilon=epsilon, **settings)
 
 
-def fading(weight: float) -> Json:
-    return {"mode": "exponential", "weight": weight}
+def ucb(width: float, mode: str, **settings: Any) -> Json:
+    return policy("ucb", width=width, forgetting={"mode": mode, **settings})
 
 
 def design(rule: Json, arms: int | Iterable[str], **fields: Any) -> Design:
@@ -90,7 +90,7 @@ class Tables:
 
     def drift(self) -> Rows:
         """Ways of forgetting on the five drifting arms, by the chance of a change at each step."""
-        rates, world = (0, 0.001, 0.003, 0.01, 0.03, 0.1), example("drifting")
+        rates, world = (0, 0.003, 0.01, 0.03, 0.1), example("drifting")
         assert world.drift
         yield ["Policy", *map(number, rates)]
         drifts = [world.drift.model_copy(update={"rate": rate}) for rate in rates]
@@ -134,8 +134,20 @@ WORLDS = [
     (10, 1000, 25, 2000),
     (50, 1000, 25, 500),
 ]
+WALK = {"mode": "random_walk", "step": 0.02}
 FOR_DRIFT = {
-    "UCB, no forgetting": policy("ucb"),
+    **{
+        f"UCB 0.9, random walk {step}": ucb(0.9, "random_walk", step=step)
+        for step in (0.01, 0.02, 0.03, 0.06)
+    },
+    "UCB 0.4, exponential 0.99": ucb(0.4, "exponential", weight=0.99),
+    "UCB 1, window 50": ucb(1, "window", size=50),
+    "UCB 1, blocks 10 × 0.9": ucb(1, "blocks", size=10, weight=0.9),
+    "UCB 1, change detection": ucb(1, "change_detection"),
+    "UCB 1, no forgetting": policy("ucb"),
+    "Thompson, random walk 0.02": policy("thompson", forgetting=WALK),
+    "Gittins, random walk 0.02": policy("gittins", forgetting=WALK),
+    "ε-greedy 0.1, window 50": greedy(0.1, forgetting={"mode": "window", "size": 50}),
 }
 
 

@@ -8,11 +8,12 @@ from typing import Any
 from allocation.design import ArmDesign, Design
 from allocation.simulation.building import Data, build_world
 from allocation.simulation.player import Player
-from allocation.simulation.scenario import MAX_STEPS, Scenario, ScenarioError
+from allocation.simulation.scenario import Scenario, ScenarioError
 
 Designs = Design | Sequence[Design] | Mapping[str, Design]
 
 MAX_DESIGNS = 50
+MAX_STEPS = 100_000_000
 MAX_WORK = 200_000_000_000
 
 

@@ -24,7 +24,7 @@ def number(value: float | None) -> str:
 
 
 def estimate(figure: Estimate | None, scale: float = 1, unit: str = "") -> str:
-    """Mean ± standard error, both rounded where the error's second digit falls."""
+    """Mean ± standard error, to the error's second digit, but to no more than five in all."""
     if figure is None:
         return ""
     mean, se = figure.mean * scale, (figure.se or 0) * scale
@@ -32,7 +32,7 @@ def estimate(figure: Estimate | None, scale: float = 1, unit: str = "") -> str:
         return number(mean) + unit
     if not 1e-6 < se < 1e12:
         return f"{mean:.4g}{unit} ± {se:.2g}"
-    places = max(0, 1 - math.floor(math.log10(se)))
+    places = max(0, 1 - math.floor(math.log10(max(se, 1e-3 * abs(mean)))))
     return f"{mean:,.{places}f}{unit} ± {se:,.{places}f}"
 
 
@@ -44,13 +44,14 @@ def _percentile(result: Result, which: str) -> str:
     return number((result.regret_percentiles or {}).get(which))
 
 
-_MEASURES: dict[str, Callable[[Result], str]] = {
+_REGRETS: dict[str, Callable[[Result], str]] = {
     "Regret": lambda r: estimate(r.regret),
     "Regret, against the first": lambda r: estimate(r.difference.regret if r.difference else None),
     "Regret, median": lambda r: _percentile(r, "50"),
     "Regret, 99th percentile": lambda r: _percentile(r, "99"),
     "Bound on mean regret": lambda r: number(r.regret_bound),
-    "Regret for the effort": lambda r: estimate(r.effort_regret),
+}
+_MEASURES: dict[str, Callable[[Result], str]] = {
     "Total outcome": lambda r: estimate(r.total_outcome),
     "Discounted outcome": lambda r: estimate(r.discounted_outcome),
     "Share on the best arm": lambda r: _percent(r.best_arm_share),
@@ -62,14 +63,18 @@ _MEASURES: dict[str, Callable[[Result], str]] = {
 
 
 def overview(simulation: Simulation) -> Table:
-    """One column a design, without the measures that apply to none."""
+    """One column a design, without the measures that say nothing here."""
     designs = simulation.designs
-    rows = [[name, *map(cell, designs)] for name, cell in _MEASURES.items()]
-    always_full = all(r.allocations.mean == simulation.scenario.steps for r in designs)
+    measures = _REGRETS | _MEASURES
+    if designs[0].effort_regret:  # plain regret would favour the dear arms
+        measures = {"Regret for the effort": lambda r: estimate(r.effort_regret)} | _MEASURES
+    if all(design.allocations.mean == simulation.scenario.steps for design in designs):
+        del measures["Allocations"]
+    rows = [[name, *map(cell, designs)] for name, cell in measures.items()]
     return Table(
         "Results",
         ["Measure", *(design.name for design in designs)],
-        [row for row in rows if any(row[1:]) and not (row[0] == "Allocations" and always_full)],
+        [row for row in rows if any(row[1:])],
         "Means over the runs ± one standard error.",
     )
 
@@ -79,9 +84,10 @@ def verdict(simulation: Simulation) -> str:
     designs = simulation.designs
     if len(designs) < 2 or simulation.scenario.runs < 2:
         return ""
-    if len({round(design.effort.mean) for design in designs}) > 1:
+    efforts = [design.effort.mean for design in designs]
+    if min(efforts) < 0.98 * max(efforts):
         return "The designs used different amounts of effort, so compare their totals with care."
-    by_regret = all(design.regret and not design.effort_regret for design in designs)
+    by_regret = designs[0].regret and not designs[0].effort_regret
     measure = "regret" if by_regret else "total_outcome"
     sign = 1 if by_regret or simulation.goal == "minimize" else -1
     best, second, *_ = sorted(designs, key=lambda design: sign * getattr(design, measure).mean)

@@ -6,7 +6,6 @@ from pydantic import AfterValidator, Field, model_validator
 
 from allocation.fields import Number, Probability, Strict, refuse
 
-MAX_STEPS = 100_000_000
 MAX_BATCH = 10_000
 MAX_DELAY = 1_000_000
 
@@ -59,7 +58,6 @@ class Scenario(Strict):
     steps: int | None = Field(
         default=None,
         ge=1,
-        le=MAX_STEPS,
         description="Allocations in a run. The default is the horizon.",
     )
     batch: int = Field(

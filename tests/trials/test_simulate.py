@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 from io import StringIO
@@ -33,9 +35,9 @@ def simulate(tmp_path, monkeypatch):
 def test_it_needs_no_database_and_takes_negative_means(tmp_path):
     path = tmp_path / "design.json"
     path.write_text(json.dumps(EVEN | {"slug": "even", "outcome": {"type": "numeric"}}))
-    flags = ["--means", "-1,2", "--sd", "0", "--steps", "10", "--batch", "2", "--delay", "1", "--runs", "5", "--seed", "3", "--json"]
+    flags = "--means -1,2 --sd 0 --steps 10 --batch 2 --delay 1 --runs 5 --seed 3 --json"
     done = subprocess.run(
-        [sys.executable, ROOT / "manage.py", "simulate", path, *flags],
+        [sys.executable, ROOT / "manage.py", "simulate", path, *flags.split()],
         env=os.environ | {"NEXTARM_HOME": str(tmp_path / "home")},
         capture_output=True,
         check=True,
@@ -103,3 +105,20 @@ def test_a_mistake_is_named(simulate, line, design, words):
     with pytest.raises(CommandError) as refusal:
         simulate(line, design)
     assert words in str(refusal.value)
+
+
+def blocks(language):
+    pages = (ROOT / "docs" / name for name in ("simulation.md", "choosing-a-policy.md"))
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def test_the_docs_examples_run(simulate):
+    shutil.copytree(ROOT / "examples", "examples")
+    Path("results.csv").write_text("drug,cured\nx,yes\nx,no\ny,no\n")
+    lines = re.findall(r"^nextarm simulate (.*)", "".join(blocks("sh")).replace("\\\n", ""), re.M)
+    assert lines
+    for line in lines:
+        call_command("simulate", *line.split(), "--runs=2", stdout=(out := StringIO()))
+        assert "Total outcome" in out.getvalue() or "total_outcome" in out.getvalue()
+    exec("".join(blocks("python")), {})

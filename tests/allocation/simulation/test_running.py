@@ -120,7 +120,7 @@ def test_a_simulation_too_large_to_finish_is_refused_with_its_size():
 
 
 def test_projects_take_no_means_and_need_steps_if_they_can_loop():
-    with pytest.raises(ScenarioError, match="^means"):
+    with pytest.raises(ScenarioError, match=r"^means"):
         result(projects([{"stages": PROJECT}]), means="random")
-    with pytest.raises(ScenarioError, match="^steps"):
+    with pytest.raises(ScenarioError, match=r"^steps"):
         result(projects([{"stages": LOOP}]))

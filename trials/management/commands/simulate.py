@@ -3,25 +3,20 @@
 import json
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from pydantic import BaseModel, ValidationError
 from rich.console import Console
 from rich.progress import Progress
 
-from allocation.design import OutcomeDesign, TrialDesign, faults
+from allocation.design import OutcomeDesign, TrialDesign
 from allocation.records import Floats
 from allocation.simulation import Scenario, ScenarioError, Simulation, html_report, simulate
 from allocation.simulation.terminal import printable, tables
 from trials.files.options import Options
 from trials.files.problems import FileError
 from trials.files.samples import read_samples
-
-Model = TypeVar("Model", bound=BaseModel)
-Json = dict[str, Any]
-
-MAX_JSON_BYTES = 10 << 20
+from trials.management.inputs import Json, join_negative_lists, read_json, validate
 
 
 class Command(BaseCommand):
@@ -61,7 +56,7 @@ class Command(BaseCommand):
         add("--report", type=Path, metavar="FILE.html", help="write a page of charts too")
 
     def run_from_argv(self, argv: list[str]) -> None:
-        super().run_from_argv(_join_negative_lists(argv))
+        super().run_from_argv(join_negative_lists(argv))
 
     def handle(self, *args: Any, **options: Any) -> None:
         report: Path | None = options["report"]
@@ -94,13 +89,13 @@ class Command(BaseCommand):
 
 
 def _simulate(options: Json) -> Simulation:
-    bodies = [(path, _read_json(path)) for path in options["designs"]]
+    bodies = [(path, read_json(path)) for path in options["designs"]]
     scenario, data = _scenario(options), _data(options, *bodies[0])
     designs = []
     for path, body in bodies:
         if data is not None:
             body["arms"] = _arms_of_data(body, data)
-        design = _validate(TrialDesign, body, f"{path}: ")
+        design = validate(TrialDesign, body, f"{path}: ")
         designs.append(design.model_copy(update={"name": design.name or path.stem}))
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
@@ -115,7 +110,7 @@ def _simulate(options: Json) -> Simulation:
 
 
 def _scenario(options: Json) -> Scenario:
-    body = _read_json(options["scenario"]) if options["scenario"] else {}
+    body = read_json(options["scenario"]) if options["scenario"] else {}
     if options["means"] is not None or options["mean_range"] is not None:
         body |= {"means": None, "mean_range": None}
     given = {name: value for name, value in options.items() if value is not None}
@@ -123,7 +118,7 @@ def _scenario(options: Json) -> Scenario:
     drift = {name[6:]: value for name, value in given.items() if name.startswith("drift_")}
     if drift:
         body["drift"] = (body["drift"] if isinstance(body.get("drift"), dict) else {}) | drift
-    return _validate(Scenario, body)
+    return validate(Scenario, body)
 
 
 def _data(options: Json, path: Path, body: Json) -> dict[str, Floats] | None:
@@ -132,7 +127,7 @@ def _data(options: Json, path: Path, body: Json) -> dict[str, Floats] | None:
             if options[name] is not None:
                 raise CommandError(f"--{name.replace('_', '-')} needs --data FILE.")
         return None
-    kind = _validate(OutcomeDesign, body.get("outcome", {}), f"{path}: outcome.").type
+    kind = validate(OutcomeDesign, body.get("outcome", {}), f"{path}: outcome.").type
     if kind == "staged":
         raise CommandError("--data: staged projects follow their own stages. Leave this out.")
     with options["data"].open("rb") as file:
@@ -160,39 +155,6 @@ def _arms_of_data(body: Json, data: dict[str, Floats]) -> list[Json]:
     listed = _listed_arms(body)
     sure = [key for key, arm in listed.items() if arm.get("known_value") is not None]
     return [listed.get(key, {"key": key}) for key in dict.fromkeys([*data, *sure])]
-
-
-def _read_json(path: Path) -> Json:
-    with path.open("rb") as file:
-        text = file.read(MAX_JSON_BYTES + 1)
-    if len(text) > MAX_JSON_BYTES:
-        raise CommandError(f"{path}: JSON is limited to 10 MB.")
-    try:
-        body = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise CommandError(f"{path} is not valid JSON: {error}") from None
-    if not isinstance(body, dict):
-        raise CommandError(f"{path} should hold one JSON object, in braces.")
-    return body
-
-
-def _validate(model: type[Model], body: object, where: str = "") -> Model:
-    try:
-        return model.model_validate(body)
-    except ValidationError as error:
-        lines = [f"{where}{fault.field}: {fault.message}" for fault in faults(error)[:20]]
-        raise CommandError("\n".join(map(printable, lines))) from None
-
-
-def _join_negative_lists(argv: list[str]) -> list[str]:
-    """Let `--means -1,2` through, which argparse would take for two options."""
-    joined: list[str] = []
-    for word in argv:
-        if word[:1] == "-" and word[1:].lstrip(".")[:1].isdigit() and joined[-1][:2] == "--":
-            joined[-1] += f"={word}"
-        else:
-            joined.append(word)
-    return joined
 
 
 def _numbers(text: str) -> list[float]:
