@@ -9,7 +9,7 @@ from allocation import bernoulli_finite_index, bernoulli_index, bernoulli_table
 from allocation.indices.bernoulli_search import climb
 from allocation.indices.bernoulli_tiles import bernoulli_lookup, bernoulli_rough, leaping_problem
 from allocation.indices.cache import IndexCache
-from allocation.indices.ladder import snap_discount
+from allocation.indices.ladder import LADDER, ladder_height, snap_discount
 
 Index = Callable[[float, float, float], float]
 State = tuple[float, float]
@@ -66,6 +66,16 @@ def report_deadlines(index: Index) -> None:
         )
 
 
+def report_between_rungs(index: Index) -> None:
+    def blended(alpha: float, beta: float, discount: float) -> float:
+        height = ladder_height(1 / (1 - discount))
+        below, above = (index(alpha, beta, LADDER[int(height) + up]) for up in (0, 1))
+        return below + height % 1 * (above - below)
+
+    for discount in (0.15, 0.4, 0.895, 0.9907):  # each midway between two rungs
+        report(f"Between rungs at {discount}", blended, bernoulli_index, discount, 250)
+
+
 def report_table() -> None:
     table, random = bernoulli_table(1000, 1000, 0.99, total=1000), np.random.default_rng(0)
     cells = random.permutation(np.argwhere(np.isfinite(table)))[:5000].tolist()
@@ -82,6 +92,7 @@ def main() -> None:
     for power in (5, 7, 10):
         report(f"Discount 1 − 1e-{power}", lookup, finely, 1 - 10.0**-power, 200)
     report_deadlines(lookup)
+    report_between_rungs(lookup)
     report_table()
 
 

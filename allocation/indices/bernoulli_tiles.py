@@ -14,6 +14,7 @@ from allocation.compiled import kernel
 from allocation.indices.bernoulli import MAX_DISCOUNT
 from allocation.indices.bernoulli_band import Problem, lead_scale
 from allocation.indices.bernoulli_search import climb, index_states, rectangle
+from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import MISSING, Tiles, find_tile
 
 LATTICE, SMOOTH = 0, 1
@@ -27,7 +28,7 @@ _FLOOR = 1e-3  # keeps rounding error in a tiny bonus from swinging its logarith
 _STRIDE, _LONG_STRIDE, _FIRST_GUESS_STRIDE = 1 / 64, 1 / 24, 1 / 6
 
 
-@kernel
+@lean_kernel
 def bernoulli_lookup(tiles: Tiles, alpha: float, beta: float, discount: float) -> float:
     """The index of Beta(alpha, beta), or NaN if its tile is missing."""
     if not 0.0 < discount <= MAX_DISCOUNT or alpha + beta > _LATTICE_COUNTS:
@@ -60,7 +61,7 @@ def _side(alpha: float, beta: float) -> int:
     return 32 if 2 * alpha == np.floor(2 * alpha) and 2 * beta == np.floor(2 * beta) else 8
 
 
-@kernel
+@lean_kernel
 def bernoulli_rough(tiles: Tiles, alpha: float, beta: float, discount: float) -> float:
     """The index by smooth tiles alone, or NaN: for states that whole outcomes do not reach."""
     n = alpha + beta

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from allocation.compiled import kernel
+from allocation.indices.lean import lean_kernel
 
 Tiles = NDArray[np.float64]
 # The model's number, the discount, and two numbers by which that model names a region of states.
@@ -24,7 +24,7 @@ _SLOTS = _WANTED + 4 * _MOST_WANTED
 _SLOT_SIZE = 5  # a key, then where its values start; 0 there marks a free slot
 
 
-@kernel
+@lean_kernel
 def find_tile(tiles: Tiles, model: int, discount: float, row: float, column: float) -> int:
     """Where a tile's values start in `tiles`; or MISSING, having noted that it is wanted."""
     start = int(tiles[_slot(tiles, model, discount, row, column) + 4])
@@ -41,7 +41,7 @@ def find_tile(tiles: Tiles, model: int, discount: float, row: float, column: flo
     return MISSING
 
 
-@kernel
+@lean_kernel
 def _slot(tiles: Tiles, model: int, discount: float, row: float, column: float) -> int:
     """The slot that holds the key, or the free one where it belongs."""
     mixed = np.uint64(model)
@@ -51,13 +51,13 @@ def _slot(tiles: Tiles, model: int, discount: float, row: float, column: float) 
     mask = int(tiles[_SLOT_COUNT]) - 1
     slot = np.int64(mixed * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40))
     while True:
-        at = _SLOTS + _SLOT_SIZE * (slot & mask)
+        at = _SLOTS + _SLOT_SIZE * int(slot & mask)
         if tiles[at + 4] == 0 or _holds(tiles, at, model, discount, row, column):
-            return int(at)
+            return at
         slot += 1
 
 
-@kernel
+@lean_kernel
 def _holds(tiles: Tiles, at: int, model: int, discount: float, row: float, column: float) -> bool:
     same_table = (tiles[at] == model) & (tiles[at + 1] == discount)
     return bool(same_table & (tiles[at + 2] == row) & (tiles[at + 3] == column))

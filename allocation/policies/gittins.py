@@ -10,6 +10,7 @@ from allocation.compiled import kernel
 from allocation.fields import refuse
 from allocation.indices.bernoulli import MAX_DISCOUNT
 from allocation.indices.cache import IndexCache, wanted_tiles
+from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import Tiles, no_tiles
 from allocation.limits import MISSING, OK
 from allocation.policies.contract import Advice, Appraisal, Rule
@@ -80,7 +81,7 @@ def _advice(arms: Arms) -> list[Advice] | None:
     ]
 
 
-@kernel
+@lean_kernel
 def _index(arm: Arm, awaited: float, seen: Outlook, rough: bool, tiles: Tiles) -> float:
     """An arm's index per unit of effort, or NaN for want of a tile."""
     if arm.known:

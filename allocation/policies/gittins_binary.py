@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from allocation.compiled import kernel
 from allocation.indices.bernoulli_tiles import bernoulli_lookup, bernoulli_rough
+from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import Tiles
 from allocation.records import BLOCKS, EXPONENTIAL, WALK, Arm
 
@@ -24,7 +24,7 @@ def is_rough(design: "Design") -> bool:
     return fades or len(fractions) > MOST_FRACTIONS
 
 
-@kernel
+@lean_kernel
 def binary_index(arm: Arm, awaited: float, discount: float, rough: bool, tiles: Tiles) -> float:
     """An arm's index, or NaN for want of a tile.
 
@@ -38,7 +38,7 @@ def binary_index(arm: Arm, awaited: float, discount: float, rough: bool, tiles: 
     return bernoulli_rough(tiles, alpha, beta, discount)
 
 
-@kernel
+@lean_kernel
 def touch_binary_tiles(arm: Arm, steps: int, discount: float, rough: bool, tiles: Tiles) -> None:
     """Look up the states that the arm may be in after about `steps` more allocations."""
     for awaited in (0, 1, arm.pending + steps):

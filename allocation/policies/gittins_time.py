@@ -11,6 +11,7 @@ import numpy as np
 
 from allocation.compiled import kernel
 from allocation.indices.ladder import LADDER, ladder_height, snap_discount
+from allocation.indices.lean import lean_kernel
 from allocation.limits import budget_left
 from allocation.records import UNLIMITED, Floats, Trial
 
@@ -53,7 +54,7 @@ def growing_lookahead(made: float) -> float:
     return (made + 100.0) * min(max(made / 1000.0, 1.0), 30.0)
 
 
-@kernel
+@lean_kernel
 def effort_ahead(trial: Trial, constants: Floats, later: int) -> float:
     """The effort over which learning pays off, seen from `later` allocations after the next one."""
     usual = constants[_USUAL_EFFORT]
@@ -62,7 +63,7 @@ def effort_ahead(trial: Trial, constants: Floats, later: int) -> float:
     return float(min(usual * (trial.horizon - trial.enrolled), budget_left(trial)) - usual * later)
 
 
-@kernel
+@lean_kernel
 def outlook(trial: Trial, constants: Floats, effort: float, later: int) -> Outlook:
     """With a discount γ per unit of effort, effort d has the index G(γ^d) (1 − γ) / (1 − γ^d).
 

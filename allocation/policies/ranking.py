@@ -3,6 +3,7 @@
 import numpy as np
 
 from allocation.compiled import kernel
+from allocation.indices.lean import lean_kernel
 from allocation.records import Arms, Ints
 
 
@@ -19,7 +20,7 @@ def rank_open(arms: Arms) -> Ints:
     return heap
 
 
-@kernel
+@lean_kernel
 def sink(arms: Arms, heap: Ints, place: int) -> None:
     """Restore the heap below `place`, after that arm's score has changed."""
     number = heap[place]
@@ -33,7 +34,7 @@ def sink(arms: Arms, heap: Ints, place: int) -> None:
     heap[place] = number
 
 
-@kernel
+@lean_kernel
 def find_leaders(arms: Arms, heap: Ints, leaders: Ints) -> int:
     """List the places in the heap that tie for the top score, in rising order; return how many."""
     top = arms[heap[0]].score
