@@ -101,6 +101,7 @@ class ArmDesign(Strict):
     stages: Annotated[list[Stage], Field(min_length=1, max_length=MOST_STAGES)] | None = Field(
         default=None, description="A staged project's steps. It starts in the first."
     )
+    control: bool = Field(default=False, description="The arm that the others are compared with.")
     retired: bool = Field(default=False, description="A retired arm gets no new allocations.")
 
     @cached_property

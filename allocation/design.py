@@ -5,7 +5,19 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from allocation.arm_design import END, ENDED, ArmDesign, History, Prior, Stage
-from allocation.fields import Fault, Key, Positive, PositiveCount, Strict, Text, faults, refuse
+from allocation.fields import (
+    Count,
+    Fault,
+    Key,
+    Positive,
+    PositiveCount,
+    Probability,
+    Strict,
+    Text,
+    faults,
+    refuse,
+)
+from allocation.guard_design import MOST_STRATA, check_guard_rails
 from allocation.outcome_design import OutcomeDesign, Silence
 from allocation.policies.registry import AnyPolicy
 
@@ -25,7 +37,7 @@ __all__ = [
     "faults",
 ]
 
-MOST_ARMS = 10_000
+MOST_ARMS = MOST_IN_A_BLOCK = 10_000
 
 _FIELDS = {
     ("binary", "prior"): ("alpha", "beta"),
@@ -47,6 +59,37 @@ class Design(Strict):
     )
     budget: Positive | None = Field(
         default=None, description="The total effort that allocations may use."
+    )
+    burn_in: Count | None = Field(
+        default=None,
+        title="Burn-in",
+        description="How many allocations are shared evenly, in permuted blocks, before the "
+        "policy takes over.",
+    )
+    random_block_sizes: bool = Field(
+        default=False,
+        description="Vary the length of permuted blocks, so that their ends cannot be foreseen.",
+    )
+    block_size: Annotated[int, Field(ge=1, le=MOST_IN_A_BLOCK)] | None = Field(
+        default=None, description="The probabilities are updated once in this many allocations."
+    )
+    control_share: Annotated[float, Field(gt=0, lt=1)] | None = Field(
+        default=None, description="The control's fixed probability. The other arms share the rest."
+    )
+    min_probability: Probability | None = Field(
+        default=None,
+        title="Least probability",
+        description="A floor under each eligible arm's probability, after the burn-in.",
+    )
+    max_probability: Annotated[float, Field(gt=0, le=1)] | None = Field(
+        default=None,
+        title="Greatest probability",
+        description="A cap on each arm's probability, after the burn-in.",
+    )
+    strata: Annotated[list[Key], Field(min_length=1, max_length=MOST_STRATA)] | None = Field(
+        default=None,
+        description="Groups, such as sites, that each have permuted blocks of their own. "
+        "Every request must then name one as its stratum.",
     )
     silence: Silence | None = Field(default=None, description="When no outcome is reported.")
     arms: list[ArmDesign] = Field(
@@ -86,6 +129,7 @@ class Design(Strict):
         if self.outcome.type == "staged" and self.policy.name != "gittins":
             raise refuse("policy.name", 'Staged projects are decided by "gittins" only.')
         self.policy.check(self)
+        check_guard_rails(self)
         return self
 
 

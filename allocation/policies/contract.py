@@ -102,6 +102,10 @@ class Policy(Strict):
         """Each arm's places in a permuted block, if the state is to keep track of blocks."""
         return None
 
+    def ratio_of(self, design: "Design") -> list[int] | None:
+        """Each arm's part in lowest terms, if the policy allocates in permuted blocks."""
+        return None
+
     def appraise(self, state: "State", cache: "IndexCache") -> Appraisal:
         """What to show of each arm, open or not. An index policy calls `cache.fill()` as needed."""
         trial, arms = state.trial, state.arms

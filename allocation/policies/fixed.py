@@ -39,6 +39,11 @@ class Fixed(Policy):
         common = math.gcd(*parts)
         return [part // common * self.repeats for part in parts]
 
+    def ratio_of(self, design: "Design") -> list[int]:
+        parts = [(self.ratio or {}).get(arm.key, 1) for arm in design.arms]
+        common = math.gcd(*parts)
+        return [part // common for part in parts]
+
     def plan(self, design: "Design") -> Rule:
         return plan
 
