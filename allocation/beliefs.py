@@ -74,7 +74,7 @@ def numeric_belief(trial: Trial, arm: Arm, pool: Pool) -> Belief:
     centre, weight = pool.centre, pool.weight
     if arm.has_prior:
         centre, weight = arm.prior_mean, variance / arm.prior_sd**2
-    weight = min(max(weight, _TINY), 1 / _TINY)
+    weight = min(max(weight, 0.0 if arm.count else _TINY), 1 / _TINY)
     n = weight + arm.count
     # Start from the heavier of the two, so that a far-off centre costs none of its digits.
     if arm.count > weight:
@@ -157,6 +157,6 @@ def learn_beta(arms: Arms) -> tuple[float, float]:
 @kernel
 def beta_belief(arm: Arm, alpha: float, beta: float) -> tuple[float, float]:
     """The posterior from the arm's own prior if it has one, and from Beta(alpha, beta) if not."""
-    if arm.has_prior:
+    if arm.has_prior or alpha == beta == 1.0:
         return arm.alpha, arm.beta
     return arm.alpha - arm.prior_alpha + alpha, arm.beta - arm.prior_beta + beta

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from allocation.indices.bernoulli_tiles import bernoulli_lookup, bernoulli_rough
 from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import Tiles
-from allocation.records import BLOCKS, EXPONENTIAL, WALK, Arm
+from allocation.records import BLOCKS, EXPONENTIAL, WALK
 
 if TYPE_CHECKING:
     from allocation.design import Design
@@ -25,25 +25,28 @@ def is_rough(design: "Design") -> bool:
 
 
 @lean_kernel
-def binary_index(arm: Arm, awaited: float, discount: float, rough: bool, tiles: Tiles) -> float:
-    """An arm's index, or NaN for want of a tile.
+def binary_index(
+    alpha: float, beta: float, awaited: float, discount: float, rough: bool, tiles: Tiles
+) -> float:
+    """The index of Beta(alpha, beta), or NaN for want of a tile.
 
     Awaited outcomes count as if they had come in at the arm's mean. That leaves the mean as it is
     and shrinks the bonus, which spreads a batch.
     """
     if awaited == 0.0 and not rough:
-        return bernoulli_lookup(tiles, arm.alpha, arm.beta, discount)
-    n = arm.alpha + arm.beta
-    alpha, beta = arm.alpha + awaited * (arm.alpha / n), arm.beta + awaited * (arm.beta / n)
-    return bernoulli_rough(tiles, alpha, beta, discount)
+        return bernoulli_lookup(tiles, alpha, beta, discount)
+    n = alpha + beta
+    return bernoulli_rough(
+        tiles, alpha + awaited * (alpha / n), beta + awaited * (beta / n), discount
+    )
 
 
 @lean_kernel
-def touch_binary_tiles(arm: Arm, steps: int, discount: float, rough: bool, tiles: Tiles) -> None:
-    """Look up the states that the arm may be in after about `steps` more allocations."""
-    for awaited in (0, 1, arm.pending + steps):
-        binary_index(arm, float(awaited), discount, rough, tiles)
+def touch_binary_tiles(
+    alpha: float, beta: float, steps: int, discount: float, rough: bool, tiles: Tiles
+) -> None:
+    """Look up the states to which about `steps` more outcomes may lead."""
     for wins, losses in ((steps, 0), (0, steps), (steps, steps)):
         if not rough:
-            bernoulli_lookup(tiles, arm.alpha + wins, arm.beta + losses, discount)
-        bernoulli_rough(tiles, arm.alpha + wins, arm.beta + losses, discount)
+            bernoulli_lookup(tiles, alpha + wins, beta + losses, discount)
+        bernoulli_rough(tiles, alpha + wins, beta + losses, discount)

@@ -63,6 +63,12 @@ def effort_ahead(trial: Trial, constants: Floats, later: int) -> float:
     return float(min(usual * (trial.horizon - trial.enrolled), budget_left(trial)) - usual * later)
 
 
+@kernel
+def effort_scale(discount: float, effort: float) -> float:
+    """1 / the discounted length of an effort: (1 − γ) / (1 − γ^d)."""
+    return 1.0 if effort == 1.0 else (1.0 - discount) / -math.expm1(effort * np.log(discount))
+
+
 @lean_kernel
 def outlook(trial: Trial, constants: Floats, effort: float, later: int) -> Outlook:
     """With a discount γ per unit of effort, effort d has the index G(γ^d) (1 − γ) / (1 − γ^d).
@@ -75,8 +81,7 @@ def outlook(trial: Trial, constants: Floats, effort: float, later: int) -> Outlo
         return Outlook(discount, discount, 0.0, 1.0 / effort)
     if effort == 1.0:
         return Outlook(fixed, fixed, 0.0, 1.0)
-    lost = -math.expm1(effort * np.log(fixed))
-    scale = (1.0 - fixed) / lost
+    lost, scale = -math.expm1(effort * np.log(fixed)), effort_scale(fixed, effort)
     if not constants[_MANY_EFFORTS]:
         discount = min(1.0 - lost, LADDER[-1])
         return Outlook(discount, discount, 0.0, scale)
