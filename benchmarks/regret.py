@@ -88,6 +88,14 @@ class Tables:
             (result,) = self.run(designs, Scenario(means=[0, gap]), 5000)
             yield [number(gap), estimate(result.regret), number(result.regret_bound)]
 
+    def thompson(self) -> Rows:
+        """Thompson sampling on true rates uniform on 0..1."""
+        yield ["Arms × allocations, batch", "Regret"]
+        for arms, steps, batch, runs in WORLDS:
+            scenario = Scenario(means="random", steps=steps, batch=batch)
+            regrets = self.regrets([design(policy("thompson"), arms)], scenario, 2 * runs)
+            yield [f"{arms} × {steps:,}, {batch}", *regrets]
+
     def drift(self) -> Rows:
         """Ways of forgetting on the five drifting arms, by the chance of a change at each step."""
         rates, world = (0, 0.003, 0.01, 0.03, 0.1), example("drifting")
@@ -174,6 +182,7 @@ TABLES: dict[str, Callable[[Tables], Rows]] = {
     "five-arms": Tables.five_arms,
     "testbed": Tables.testbed,
     "bound": Tables.bound,
+    "thompson": Tables.thompson,
     "drift": Tables.drift,
     "policies": Tables.policies,
     "million": Tables.million,

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
@@ -8,14 +6,17 @@ from allocation.simulation import Scenario, html_report, simulate
 from allocation.simulation.figures import verdict
 from tests.allocation.engines import CLASSIC, make_design
 from tests.allocation.simulation.worlds import EVEN
+from tests.conftest import needs
+from tests.harness.programs import find
 
 MARKUP = '</script><img src=x onerror="document.title=1">$title'
 
 
 @pytest.fixture(scope="module")
 def browser():
+    chromium = needs(lambda: find("chromium"))
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.mark.parametrize("runs", [1, 50])
