@@ -9,6 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,6 +31,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
     finally:
         numba.config.CACHE_DIR = usual
+
+
+def outline(function: Function) -> Function:
+    """Plain Python when Python calls it, and compiled as part of any kernel that does."""
+    return cast(Function, register_jitable(function))
 
 
 @cache

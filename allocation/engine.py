@@ -7,17 +7,20 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from allocation import events, limits, step
+from allocation.blocks import begins_block
 from allocation.closed import Closed
 from allocation.design import Design
 from allocation.evidence import fade, refresh
 from allocation.fields import LARGEST
+from allocation.guards import plan_block
 from allocation.indices.cache import IndexCache, TileStore
-from allocation.packing import pack, unpack
+from allocation.packing import pack, packed_size, unpack
 from allocation.records import EVERYTHING, Floats, Ints
 from allocation.state import State
+from allocation.strata import BadStratum, Strata
 from allocation.views import ArmView, arm_views
 
-__all__ = ["ArmView", "Closed", "Counts", "Decision", "Engine"]
+__all__ = ["ArmView", "BadStratum", "Closed", "Counts", "Decision", "Engine"]
 
 Numbers = Sequence[int] | Ints
 Values = Sequence[float] | Floats
@@ -44,6 +47,7 @@ class Engine:
         self.design = design
         self.state = State(design, seed)
         self.cache = IndexCache(store)
+        self._strata = Strata(design, self.state)
         self._seed = seed
         self._changed: set[int] = set()
 
@@ -67,24 +71,45 @@ class Engine:
         """Whether a correction or a change of policy must be followed by `relearn`."""
         return self.state.recall.recall != EVERYTHING
 
-    def decide(self, count: int = 1, eligible: Sequence[int] | None = None) -> Decision:
-        """The next `count` allocations, as one decision. Changes nothing; raises `Closed`."""
-        chosen = self._choose(count, eligible)
+    def decide(
+        self, count: int = 1, eligible: Sequence[int] | None = None, stratum: str | None = None
+    ) -> Decision:
+        """The next `count` allocations, as one decision. Changes nothing.
+
+        Raises `Closed` or `BadStratum`.
+        """
+        self._strata.check(stratum)
+        chosen = self._choose(count, eligible, stratum)
         return Decision(chosen, self.state.arms["probability"][chosen])
 
-    def shares(self, count: int = 1, eligible: Sequence[int] | None = None) -> Floats:
-        """Every arm's probability in the decision that `decide` would make; raises `Closed`."""
-        self._choose(count, eligible)
+    def shares(
+        self, count: int = 1, eligible: Sequence[int] | None = None, stratum: str | None = None
+    ) -> Floats:
+        """Every arm's probability in the decision that `decide` would make; raises as that does.
+
+        Where strata are declared and none is named, it answers for one that has had no subject.
+        """
+        if stratum is not None:
+            self._strata.check(stratum)
+        self._choose(count, eligible, stratum)
         return self.state.arms["probability"].copy()
 
-    def enrol(self, arms: Numbers, external: bool = False) -> None:
-        """Make one decision's allocations pending; raises `Closed`, unchanged, past a cap."""
+    def enrol(self, arms: Numbers, external: bool = False, stratum: str | None = None) -> None:
+        """Make one decision's allocations pending; or raise `Closed` or `BadStratum`, unchanged."""
         state, chosen = self.state, self._numbers(arms)
-        status = limits.OK if external else limits.admit(state.trial, state.arms, chosen)
-        if status != limits.OK:
-            raise self._closed(status, len(chosen))
-        events.enrol(state.trial, state.arms, chosen, external)
+        if not external:
+            self._admit(chosen, stratum)
+        if stratum is None or external:
+            touched = events.enrol(state.trial, state.arms, chosen, external)
+        else:
+            with self._strata.entered(stratum, keep=True):
+                touched = events.enrol(state.trial, state.arms, chosen, external)
+        if self._strata.blocks:
+            self._strata.tidy()
         self._changed.update(chosen.tolist())
+        if touched:
+            self._changed.update(np.flatnonzero(state.arms["touched"]).tolist())
+            state.arms["touched"] = False
 
     def check(self, arms: Numbers, values: Values) -> None:
         """Raise ValueError if these outcomes, in this order, cannot have happened."""
@@ -150,6 +175,7 @@ class Engine:
         new = State(design, self._seed)
         new.stored_trial[:] = old.stored_trial
         new.stored_arms[:kept] = old.stored_arms
+        self._carry_blocks(design, new)
         self.design, self.state = design, new
         if new.recall != old.recall:
             self._clear_order()
@@ -193,14 +219,46 @@ class Engine:
         refresh(state.trial, state.arms[arm], state.memory)
 
     def dump_shared(self) -> bytes:
-        return pack(self.state.stored_trial)
+        return pack(self.state.stored_trial) + self._strata.dump()
 
     def load_shared(self, data: bytes) -> None:
-        self.state.stored_trial[:] = unpack(data, len(self.state.stored_trial))
+        size = packed_size(data)
+        self.state.stored_trial[:] = unpack(data[:size], len(self.state.stored_trial))
+        self._strata.load(data[size:])
 
-    def _choose(self, count: int, eligible: Sequence[int] | None) -> Ints:
+    def _admit(self, chosen: Ints, stratum: str | None) -> None:
+        state = self.state
+        self._strata.check(stratum)
+        status = limits.admit(state.trial, state.arms, chosen)
+        if status != limits.OK:
+            raise self._closed(status, len(chosen))
+        # Worked out again, since a hand-made or replayed allocation comes without `decide`.
+        if self.design.block_size and begins_block(state.trial, len(chosen)):
+            records = state.trial, state.arms, state.constants
+            while plan_block(state.plan, *records, self.cache.tiles) == limits.MISSING:
+                self.cache.fill()
+
+    def _carry_blocks(self, design: Design, new: State) -> None:
+        """A block goes on under the new design, unless what it was made from has changed."""
+        strata = Strata(design, new)
+        if _permuting(new) == _permuting(self.state):
+            strata.take_over(self._strata)
+        else:
+            self._restart(new, "block_repeats", "block_used")
+        if _holding(design) != _holding(self.design):
+            self._restart(new, "held_for", "held")
+        self._strata = strata
+
+    def _restart(self, state: State, of_trial: str, of_arms: str) -> None:
+        self._changed.update(np.flatnonzero(state.arms[of_arms]).tolist())
+        state.trial[of_trial] = state.arms[of_arms] = 0
+
+    def _choose(self, count: int, eligible: Sequence[int] | None, stratum: str | None) -> Ints:
         if count < 1:
             raise ValueError("A decision has at least one allocation.")
+        if stratum is not None:
+            with self._strata.entered(stratum):
+                return self._choose(count, eligible, None)
         chosen = np.empty(count, np.int64)
         status = self._step(chosen) if eligible is None else self._step_among(chosen, eligible)
         if status != limits.OK:
@@ -267,3 +325,14 @@ class Engine:
                 self.design.arms[arm].check_move(stage, int(value))
                 reached[arm] = int(value)
         return numbers, outcomes
+
+
+def _permuting(state: State) -> tuple[object, ...]:
+    """What permuted blocks are made from."""
+    return state.arms["part"].tolist(), state.trial["repeats"], state.trial["random_block_sizes"]
+
+
+def _holding(design: Design) -> tuple[object, ...]:
+    """What the shares that are held for a block are made from, apart from evidence."""
+    arms = [(arm.retired, arm.control) for arm in design.arms]
+    return design.policy, design.outcome, design.block_size, design.control_share, arms

@@ -1,5 +1,6 @@
 """How each event in a trial's record changes its state."""
 
+from allocation.blocks import count_in_blocks
 from allocation.compiled import kernel
 from allocation.evidence import refresh
 from allocation.exact import add_outcome, two_sum
@@ -15,18 +16,13 @@ def _spend(trial: Trial, effort: float) -> None:
 
 
 @kernel
-def _take_block_place(arm: Arm, block: int) -> None:
-    if arm.block < block:
-        arm.block, arm.block_used = block, 0
-    if arm.block_used >= arm.quota:
-        arm.block, arm.block_used = arm.block + 1, 0
-    arm.block_used += 1
+def enrol(trial: Trial, arms: Arms, chosen: Ints, external: bool) -> bool:
+    """One decision's allocations become pending. True if that `touched` other arms too.
 
-
-@kernel
-def enrol(trial: Trial, arms: Arms, chosen: Ints, external: bool) -> None:
-    """One decision's allocations become pending. The caller has checked the limits."""
-    block = trial.block  # held for the whole decision, whose order is shuffled
+    The caller has checked the limits and, if the decision `begins_block`, has set `fresh`.
+    """
+    in_blocks = (trial.guarded or trial.permuted) and not external
+    touched = in_blocks and count_in_blocks(trial, arms, chosen)
     trial.sequence += len(chosen)
     for place in range(len(chosen)):
         arm = arms[chosen[place]]
@@ -41,9 +37,7 @@ def enrol(trial: Trial, arms: Arms, chosen: Ints, external: bool) -> None:
             arm.refund = arm.effort
         elif arm.refund != arm.effort:
             arm.refund += (arm.effort - arm.refund) / arm.enrolled
-        if arm.quota:
-            _take_block_place(arm, block)
-            trial.block = max(trial.block, arm.block)
+    return bool(touched)
 
 
 @kernel

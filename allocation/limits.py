@@ -24,7 +24,7 @@ def budget_left(trial: Trial) -> float:
 
 
 @kernel
-def _room(arm: Arm) -> int:
+def room_of(arm: Arm) -> int:
     room = int(max(arm.capacity - arm.enrolled, 0))
     if arm.stages:
         return min(room, 1) if arm.pending == 0 and 0 <= arm.stage < arm.stages else 0
@@ -39,7 +39,7 @@ def open_arms(trial: Trial, arms: Arms, count: int) -> int:
     left, rooms, affordable, trial.cuts = budget_left(trial), 0, 0, 0
     for number in range(len(arms)):
         arm = arms[number]
-        room = min(_room(arm), count) if arm.eligible and not arm.retired else 0
+        room = min(room_of(arm), count) if arm.eligible and not arm.retired else 0
         rooms += room
         if room * arm.effort > left:
             room = max(int(left / arm.effort), 0)
@@ -62,7 +62,7 @@ def admit(trial: Trial, arms: Arms, chosen: Ints) -> int:
     cost = 0.0
     for number in chosen:
         arm = arms[number]
-        if arm.settled > _room(arm):
+        if arm.settled > room_of(arm):
             return NO_ELIGIBLE_ARM
         cost += arm.settled * arm.effort
         arm.settled = 0
@@ -72,10 +72,20 @@ def admit(trial: Trial, arms: Arms, chosen: Ints) -> int:
 
 @kernel
 def fit(trial: Trial, arms: Arms, count: int) -> int:
-    """Hold a batch's plan to the caps. Returns how many places must be planned again, or a code.
+    """Hold a plan to the caps, and set each arm's `probability`.
 
-    An arm that was given more than its room is settled at its room and closed.
+    Returns how many places must be planned again, or a code.
     """
+    left = _fit_batch(trial, arms, count) if count > 1 else 0
+    share = 1 / count
+    for number in range(len(arms)):
+        arms[number].probability = min(arms[number].places * share, 1.0)
+    return left
+
+
+@kernel
+def _fit_batch(trial: Trial, arms: Arms, count: int) -> int:
+    """An arm that was given more than its room is settled at its room and closed."""
     over = False
     for number in range(len(arms)):
         arm = arms[number]

@@ -13,6 +13,12 @@ def pack(words: Words) -> bytes:
     return len(mask).to_bytes(2, "little") + mask + words[used].tobytes() if mask else b""
 
 
+def packed_size(data: bytes) -> int:
+    """How many of the first bytes are `pack`'s."""
+    end = 2 + int.from_bytes(data[:2], "little")
+    return end + 8 * int.from_bytes(data[2:end], "little").bit_count()
+
+
 def unpack(data: bytes, length: int) -> Words:
     """The first `length` words that `pack` was given, padded with zeros."""
     end = 2 + int.from_bytes(data[:2], "little")

@@ -16,7 +16,8 @@ from allocation.records import Trial
 Word: TypeAlias = Any  # numpy.uint64
 U = np.uint64
 
-DRAW, POLICY = range(2)  # streams: the allocation itself, and a policy's own simulations
+# Streams: the allocation itself, a policy's own simulations, and from there on, blocks' sizes.
+DRAW, POLICY, BLOCK = range(3)
 
 
 def secret_key(seed: bytes) -> tuple[int, int]:

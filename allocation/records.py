@@ -33,9 +33,12 @@ def _fields(kind: str, names: str) -> list[tuple[str, str]]:
 _ARM_SCRATCH = [
     ("eligible", "?"),  # for this subject; set by the caller of a decision
     ("open", "?"),  # may be given places now
+    ("loose", "?"),  # not yet held to a floor or cap
+    ("touched", "?"),  # a new block changed its stored fields; cleared by whoever stores them
     ("room", "<i8"),  # the most places that it can take in this decision
     ("places", "<f8"),  # what the policy plans for it; may be fractional
     ("probability", "<f8"),  # of each allocation of the decision
+    ("fresh", "<f8"),  # its share of the block that this decision begins
     *_fields("<i8", "settled reserved"),  # the shared step's own
     *_fields("<f8", "score target estimate estimate_sd"),  # free for the policy's use
 ]
@@ -47,18 +50,19 @@ _ARM_EVIDENCE = [  # history and outcomes together, after forgetting; higher is 
     *_fields("<f8", "unfaded_count unfaded_scatter"),  # as they were at `last_clock`
 ]
 _ARM_DESIGN = [  # higher is better
-    *_fields("?", "retired known has_prior"),
+    *_fields("?", "retired known has_prior control"),
     ("effort", "<f8"),  # of the next allocation; a project's follows its stage
     ("capacity", "<i8"),
     *_fields("<f8", "known_value prior_alpha prior_beta prior_mean prior_sd"),
     *_fields("<f8", "history_count history_mean history_scatter"),
-    ("quota", "<i8"),  # places in a permuted block; 0 where there are no blocks
+    ("part", "<i8"),  # of the ratio that permuted blocks keep; 0 if retired, or there are none
     ("stages", "<i8"),  # how many it has
     ("start", "<i8"),  # of its ring of outcomes, or of its stages among all arms' stages
 ]
 _ARM_TALLIES = [
     *_fields("<i8", "pending observed missing void enrolled ones"),
-    *_fields("<i8", "block block_used"),
+    ("block_used", "<i8"),  # of the present permuted block; below 0 if places were carried over
+    ("held", "<f8"),  # its share under the policy when the present block began
     ("refund", "<f8"),  # the effort that a void gives back
 ]
 _ARM_ORDERED = [  # depends on the order of outcomes; all 0 where that is not kept
@@ -83,9 +87,16 @@ _TRIAL_DESIGN = [
     ("sd", "<f8"),  # 0 if unknown
     *_fields("<i8", "recall recall_size ring alert_length"),
     *_fields("<f8", "recall_weight threshold alert_share walk_variance"),
+    *_fields("?", "guarded random_block_sizes"),
+    ("permuted", "?"),  # the policy itself deals permuted blocks
+    ("repeats", "<i8"),  # of the ratio in a permuted block of the usual size
+    *_fields("<i8", "burn_in block_size"),  # 0 if none
+    *_fields("<f8", "control_share min_probability max_probability"),
 ]
 _TRIAL_TALLIES = [
-    *_fields("<i8", "sequence enrolled block"),
+    *_fields("<i8", "sequence enrolled"),
+    ("block_repeats", "<i8"),  # of the ratio in the present permuted block
+    ("held_for", "<i8"),  # allocations, until the policy's shares are worked out afresh
     ("clock", "<i8"),  # counted outcomes
     ("awaiting", "<i8"),  # 1 if no outcome has come since the last allocation
     *_fields("<f8", "spent spent_error"),

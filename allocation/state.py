@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from allocation.design import ArmDesign, Design, History, Prior
 from allocation.evidence import refresh_all
 from allocation.policies.contract import Recall
+from allocation.policies.fixed import USUAL_REPEATS
 from allocation.randomness import secret_key
 from allocation.records import (
     ARM,
@@ -41,6 +42,7 @@ class State:
         self.trial["key0"], self.trial["key1"] = secret_key(seed)
         self._set_trial(design)
         self._set_arms(design)
+        self._set_guard_rails(design)
         self.memory = self._make_memory(design)
         self.stored_trial = _stored_words(self.trials, FIRST_STORED_OF_TRIAL)[0]
         self.stored_arms = _stored_words(self.arms, FIRST_STORED_OF_ARM)
@@ -76,11 +78,28 @@ class State:
         for name in rows[0]:
             arms[name] = [row[name] for row in rows]
         arms["eligible"] = True
-        arms["quota"] = design.policy.quotas(design) or 0
         if design.outcome.goal == "minimize":
             arms["prior_alpha"], arms["prior_beta"] = arms["prior_beta"], arms["prior_alpha"].copy()
             for name in ("known_value", "prior_mean", "history_mean"):
                 arms[name] = (design.outcome.type == "binary") - arms[name]
+
+    def _set_guard_rails(self, design: Design) -> None:
+        ratio, trial, arms = design.policy.ratio_of(design), self.trial, self.arms
+        arms["part"] = ~arms["retired"] * np.array(ratio or bool(design.burn_in))
+        rails = {
+            "burn_in": design.burn_in or 0,
+            "block_size": 0 if ratio else design.block_size or 0,
+            "control_share": design.control_share or 0,
+            "min_probability": design.min_probability or 0,
+        }
+        for name, value in rails.items():
+            trial[name] = value
+        trial["max_probability"] = design.max_probability or 1
+        trial["guarded"] = any(rails.values()) or trial["max_probability"] < 1
+        trial["permuted"], trial["random_block_sizes"] = bool(ratio), design.random_block_sizes
+        trial["repeats"] = getattr(design.policy, "repeats", USUAL_REPEATS)
+        if design.block_size:
+            trial["repeats"] = max(round(design.block_size / max(arms["part"].sum(), 1)), 1)
 
     def _make_memory(self, design: Design) -> Floats:
         """Each arm's ring of latest outcomes or, for projects, the effort of each stage."""
@@ -109,6 +128,7 @@ def _arm_fields(arm: ArmDesign, binary: bool) -> dict[str, float]:
         scatter = max(count - 1, 0) * (history.sd or 0) ** 2
     return {
         "retired": arm.retired,
+        "control": arm.control,
         "known": arm.known_value is not None,
         "known_value": arm.known_value or 0,
         "effort": arm.effort,

@@ -2,12 +2,13 @@
 
 from allocation.compiled import kernel
 from allocation.evidence import fade
+from allocation.guards import explore_after_change, plan_guarded
 from allocation.limits import BY_PLACES, OK, SLIVER, fit, open_arms
 from allocation.policies.contract import Rule, Tiles
 from allocation.randomness import DRAW, start_stream, uniform
 from allocation.records import Arms, Floats, Ints, Trial
 
-_GUARDED = 1
+_ALERT, _GUARDED = 1, 2
 
 
 def decide(
@@ -31,18 +32,20 @@ def decide(
     if status < 0:
         return status
     arm = BY_PLACES
-    if count == 1 and status != _GUARDED:
+    if count == 1 and status == OK:
         arm = choose(trial, arms, constants, tiles, count)
         if arm < 0 and arm != BY_PLACES:
             return arm
     left = count if arm == BY_PLACES or with_probabilities else 0
-    while left:
+    if status == _GUARDED:
+        left = plan_guarded(plan, trial, arms, constants, tiles, count)
+    while left > 0:
         status = plan(trial, arms, constants, tiles, left)
         if status < 0:
             return status
         left = _constrain(trial, arms, left, count)
-        if left < 0:
-            return left
+    if left < 0:
+        return left
     if arm != BY_PLACES:
         chosen[0] = arm
     elif count == 1:
@@ -57,35 +60,19 @@ compiled_decide = kernel(decide)
 
 @kernel
 def _begin(trial: Trial, arms: Arms, count: int) -> int:
-    """OK, a closing code, or _GUARDED if `_guard` will change the plan, ruling out `choose`."""
+    """OK, a closing code, or why the policy's plan will be changed, which rules out `choose`."""
     fade(trial, arms)
     start_stream(trial, DRAW)
     status = open_arms(trial, arms, count)
-    return _GUARDED if status == OK and trial.clock < trial.alert_until else status
-
-
-@kernel
-def _guard(trial: Trial, arms: Arms, count: int) -> None:
-    """Rules that reshape any policy's plan. After a detected change, a share is spread evenly."""
-    if trial.clock >= trial.alert_until:
-        return
-    uncertain = 0
-    for number in range(len(arms)):
-        uncertain += arms[number].open and not arms[number].known
-    for number in range(len(arms) if uncertain else 0):
-        arm = arms[number]
-        even = count / uncertain if arm.open and not arm.known else 0.0
-        arm.places += trial.alert_share * (even - arm.places)
+    if status != OK:
+        return status
+    return _GUARDED if trial.guarded else _ALERT if trial.clock < trial.alert_until else OK
 
 
 @kernel
 def _constrain(trial: Trial, arms: Arms, planned: int, count: int) -> int:
-    _guard(trial, arms, planned)
-    left = fit(trial, arms, count) if count > 1 else 0
-    share = 1 / count
-    for number in range(len(arms)):
-        arms[number].probability = min(arms[number].places * share, 1.0)
-    return left
+    explore_after_change(trial, arms, planned)
+    return fit(trial, arms, count)
 
 
 @kernel

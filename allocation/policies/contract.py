@@ -98,10 +98,6 @@ class Policy(Strict):
     def recall(self, design: "Design") -> Recall:
         return Recall()
 
-    def quotas(self, design: "Design") -> list[int] | None:
-        """Each arm's places in a permuted block, if the state is to keep track of blocks."""
-        return None
-
     def ratio_of(self, design: "Design") -> list[int] | None:
         """Each arm's part in lowest terms, if the policy allocates in permuted blocks."""
         return None

@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from allocation.blocks import deal
 from allocation.compiled import kernel
 from allocation.fields import Key, refuse
 from allocation.limits import OK
 from allocation.policies.contract import Policy, Rule, Tiles
-from allocation.records import Arm, Arms, Floats, Trial
+from allocation.records import Arms, Floats, Trial
 
 if TYPE_CHECKING:
     from allocation.design import Design
 
 Parts = Annotated[int, Field(ge=1, le=1_000_000)]
+USUAL_REPEATS = 2
 
 
 class Fixed(Policy):
@@ -25,19 +27,17 @@ class Fixed(Policy):
         default=None, description="Whole-number parts by arm key. An arm that is left out has 1."
     )
     repeats: Parts = Field(
-        default=2, description="How many times a block holds the ratio, in its lowest terms."
+        default=USUAL_REPEATS,
+        description="How many times a block holds the ratio, in its lowest terms.",
     )
 
     def check(self, design: "Design") -> None:
+        if design.block_size and self.repeats != USUAL_REPEATS:
+            raise refuse("policy.repeats", "block_size already sets the blocks. Give only one.")
         keys = {arm.key for arm in design.arms}
         for key in self.ratio or ():
             if key not in keys:
                 raise refuse(f"policy.ratio.{key}", f'This trial has no arm "{key}".')
-
-    def quotas(self, design: "Design") -> list[int]:
-        parts = [(self.ratio or {}).get(arm.key, 1) for arm in design.arms]
-        common = math.gcd(*parts)
-        return [part // common * self.repeats for part in parts]
 
     def ratio_of(self, design: "Design") -> list[int]:
         parts = [(self.ratio or {}).get(arm.key, 1) for arm in design.arms]
@@ -49,22 +49,6 @@ class Fixed(Policy):
 
 
 @kernel
-def _unused(trial: Trial, arm: Arm) -> int:
-    return int(max(arm.quota - (arm.block_used if arm.block == trial.block else 0), 0))
-
-
-@kernel
 def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) -> int:
-    """Draw from what is left of the present block, like balls from an urn; then from new blocks."""
-    unused = block = 0
-    for number in range(len(arms)):
-        if arms[number].open:
-            unused += _unused(trial, arms[number])
-            block += arms[number].quota
-    from_present = min(count, unused)
-    for number in range(len(arms)):
-        arm = arms[number]
-        if arm.open:
-            arm.places += _unused(trial, arm) * from_present / max(unused, 1)
-            arm.places += arm.quota * (count - from_present) / block
+    deal(trial, arms, float(count))
     return OK

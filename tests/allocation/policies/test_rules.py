@@ -144,12 +144,18 @@ def test_fixed_keeps_its_blocks_across_batches_of_any_size():
             assert tally(engine, arms) == [len(arms) // 2, len(arms) // 4, len(arms) // 4]
 
 
-def test_fixed_lets_no_arm_catch_up():
+def test_an_absent_arm_catches_up_by_one_block_at_most():
     engine = make_engine({"name": "fixed"}, 3)
     for _ in range(100):
         allocate(engine, eligible=[0, 1])
+    assert tally(engine, [allocate(engine)[0] for _ in range(34)]) == [10, 10, 14]
+
+
+def test_a_new_arm_starts_a_new_block():
+    engine = make_engine({"name": "fixed"}, 3)
+    allocate(engine, 101)
     engine.amend(make_design({"name": "fixed"}, 4))
-    assert tally(engine, [allocate(engine)[0] for _ in range(44)]) == [10, 10, 12, 12]
+    assert tally(engine, [allocate(engine)[0] for _ in range(8)]) == [2, 2, 2, 2]
 
 
 @pytest.mark.parametrize("width", [1, 0.3])
