@@ -34,11 +34,12 @@ class ProblemDocument(TypedDict):
 
 def documented(
     name: str,
-    body: type[BaseModel] | None = None,
+    body: type[BaseModel] | dict[str, str] | None = None,
     returns: Any = None,
     statuses: Sequence[int] = (200,),
     query: type[BaseModel] | None = None,
     paged: bool = False,
+    media: str = "application/json",
 ) -> Callable[[Method], Method]:
     """Describe one method of a view. Its docstring is the description."""
     shape = returns if returns is None or isinstance(returns, dict) else reference(returns)
@@ -49,12 +50,14 @@ def documented(
             OpenApiParameter("cursor", str, description='From the address in "next".'),
             OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": 10_000}),
         ]
-    responses: dict[Any, Any] = {status: OpenApiResponse(shape, "Done.") for status in statuses}
+    responses: dict[Any, Any] = {
+        (status, media): OpenApiResponse(shape, "Done.") for status in statuses
+    }
     problem = OpenApiResponse(reference(ProblemDocument), "Refused, or failed.")
     return extend_schema(
         operation_id=name,
         summary=name.replace("_", " ").capitalize(),
-        request=body and {"application/json": reference(body)},
+        request=body and _content(body),
         responses=responses | {("default", "application/problem+json"): problem},
         parameters=parameters,
     )
@@ -78,6 +81,12 @@ def add_components(result: dict[str, Any], **_: object) -> dict[str, Any]:
     schemas = TypeAdapter.json_schemas(adapters, ref_template=_REFERENCE)[1]["$defs"]  # type: ignore[arg-type]
     result["components"].setdefault("schemas", {}).update(schemas)
     return result
+
+
+def _content(body: type[BaseModel] | dict[str, str]) -> dict[str, Any]:
+    if isinstance(body, dict):
+        return {"application/octet-stream": body}
+    return {"application/json": reference(body)}
 
 
 def _parameters(query: type[BaseModel]) -> list[OpenApiParameter]:

@@ -1,7 +1,5 @@
 """Addresses under /api/v1/. A trailing slash makes no difference."""
 
-from typing import Any
-
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, re_path
@@ -9,14 +7,15 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from trials.api import errors
-from trials.api.views import allocations, arms, keys, outcomes, trials
+from trials.api.base import View
+from trials.api.views import allocations, arms, files, keys, outcomes, record, trials
 from trials.problems import Problem
 
 _TRIAL = r"trials/(?P<slug>[A-Za-z0-9_-]+)"
 _ALLOCATION = rf"{_TRIAL}/allocations/(?P<id>[^/]+)"
 
 
-def _route(address: str, view: Any) -> URLPattern:
+def _route(address: str, view: type[View]) -> URLPattern:
     return re_path(rf"^{address}/?$", view.as_view())
 
 
@@ -40,8 +39,18 @@ urlpatterns = [
     _route(f"{_TRIAL}/arm-batches", arms.ArmBatches),
     # A key is any text, slashes included.
     _route(f"{_TRIAL}/arms/(?P<key>.+?)", arms.OneArm),
+    _route(f"{_TRIAL}/imports", files.Imports),
+    _route(f"{_TRIAL}/imports/preview", files.ImportPreviews),
+    _route(f"{_TRIAL}/imports/(?P<id>[^/]+)", files.OneImport),
+    _route(f"{_TRIAL}/arm-imports", files.ArmImports),
+    _route(f"{_TRIAL}/arm-imports/preview", files.ArmImportPreviews),
+    _route(f"{_TRIAL}/export", files.Export),
+    _route(f"{_TRIAL}/sheet", files.Sheet),
     _route(f"{_TRIAL}/preview", arms.Previews),
     _route(f"{_TRIAL}/versions", trials.Versions),
+    _route(f"{_TRIAL}/audit", record.TrialAudit),
+    _route(f"{_TRIAL}/record", record.Record),
+    _route("audit", record.ServerAudit),
     _route(f"{_TRIAL}/copies", trials.Copies),
     _route(_TRIAL, trials.OneTrial),
     _route("trials", trials.Trials),

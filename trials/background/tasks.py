@@ -15,6 +15,7 @@ from trials.problems import Problem
 from trials.record import receipts, tiles
 from trials.record.state import reading
 from trials.services import silence
+from trials.transfer import uploads
 
 Send = Callable[..., Any]
 
@@ -52,6 +53,7 @@ def sweep() -> None:
 def tidy() -> None:
     tiles.drop_oldest()
     receipts.drop_old()
+    uploads.drop_abandoned()
     jobs.drop_old()
     Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
 

@@ -46,7 +46,7 @@ class Delimited:
         self._declared = declared
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
-        text, number, between_rows = _decode(self.file), 0, True
+        text, number, between_rows = decode(self.file), 0, True
         quoted = re.compile(_QUOTED.format(re.escape(str(self.separator))))
 
         def lines() -> Iterator[str]:
@@ -67,7 +67,7 @@ class Delimited:
                 between_rows = True
                 yield number, row
         except UnicodeDecodeError as error:
-            _refuse_encoding(error, reader.line_num)
+            refuse_encoding(error, reader.line_num)
         except csv.Error:
             refuse(
                 'a quote (") opens a cell but does not close at its end. Close it just before '
@@ -78,11 +78,11 @@ class Delimited:
 
 def splittings(file: IO[bytes]) -> list[Delimited]:
     """Each way in which the file may be split. Its header decides among them."""
-    lines = _count_lines(file)
+    lines = count_lines(file)
     try:
-        first = _decode(file).readline()
+        first = decode(file).readline()
     except UnicodeDecodeError as error:
-        _refuse_encoding(error, 0)
+        refuse_encoding(error, 0)
     if "\0" in first:
         refuse(_NOT_UTF8, 1)
     if (declared := _DECLARATION.fullmatch(first)) and declared[1] not in '"\r':
@@ -90,11 +90,11 @@ def splittings(file: IO[bytes]) -> list[Delimited]:
     return [Delimited(file, lines, separator, declared=False) for separator in SEPARATORS]
 
 
-def _decode(file: IO[bytes]) -> io.TextIOWrapper:
+def decode(file: IO[bytes]) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BufferedReader(_Cursor(file)), encoding="utf-8-sig", newline="")
 
 
-def _refuse_encoding(error: UnicodeDecodeError, lines_read: int) -> NoReturn:
+def refuse_encoding(error: UnicodeDecodeError, lines_read: int) -> NoReturn:
     # Text is decoded a block ahead of the rows, so count on to the byte at fault.
     refuse(_NOT_UTF8, lines_read + _line_ends(error.object[: error.start]) + 1)
 
@@ -103,7 +103,7 @@ def _line_ends(data: bytes) -> int:
     return max(data.count(b"\n"), data.count(b"\r"))
 
 
-def _count_lines(file: IO[bytes]) -> int:
+def count_lines(file: IO[bytes]) -> int:
     """Counting bytes refuses an oversized file long before parsing would reach the limit."""
     file.seek(0)
     lines = 0

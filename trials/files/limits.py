@@ -20,5 +20,10 @@ def too_large(message: str) -> NoReturn:
     raise FileTooLarge(Problem(message))
 
 
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        too_large("The file is larger than 200 MB. Split it, or remove unused columns.")
+
+
 def too_many_rows() -> NoReturn:
     too_large(f"The file has more than {MAX_ROWS:,} rows. Split it into smaller files.")

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import IO, Literal, NamedTuple
 
 from trials.files import limits
-from trials.files.cells import check_no_error, fold, is_not_available
+from trials.files.cells import check_no_error, fold, is_not_available, trim
 from trials.files.dates import Dates
 from trials.files.digest import Digest
 from trials.files.header import ARM_HEADINGS, Roles, find_header
@@ -117,6 +117,14 @@ class OutcomeFile:
             raise RuntimeError("The digest is known only once every row has been read.")
         return self._digest
 
+    @property
+    def is_read(self) -> bool:
+        return self._digest is not None
+
+    def check(self) -> None:
+        """For a caller that stops early: raise FileError if any row so far was bad."""
+        self._table.problems.check()
+
     def reject(self, row: int, role: str | None, message: str) -> None:
         """While iterating, add a problem of the caller's own, such as an unknown subject."""
         self._table.reject(row, role, message)
@@ -138,7 +146,7 @@ class OutcomeFile:
                 self._table.read_each(number, cells, readers)
                 continue
             status = "missing" if value is None else "observed"
-            if stated == "pending" and value is not None:  # an export that someone filled in
+            if stated == "pending" and trim(cells[3]):  # a sheet that someone filled in
                 stated = status
             if not (arm or subject or allocation):
                 role = next(role for role in _IDENTITY if role in self.columns)

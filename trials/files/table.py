@@ -1,8 +1,9 @@
 """A file as a table: the rows below its header, cut down to the columns that matter."""
 
 import io
+import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from itertools import islice
+from itertools import dropwhile
 from operator import itemgetter
 from typing import IO
 
@@ -10,11 +11,13 @@ from trials.files import limits
 from trials.files.cells import fold
 from trials.files.delimited import splittings
 from trials.files.header import Header, Roles, Source, is_blank, match_columns
+from trials.files.json_lines import JsonLines
 from trials.files.options import Options, Progress
 from trials.files.problems import BadCell, FileError, Problem, Problems, quote, refuse
 from trials.files.workbook import open_worksheet
 
 PROGRESS_EVERY = 10_000
+_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"').match
 _SUMMARIES = {"total", "totals", "grand total", "sum", "average", "mean", "overall"}
 
 
@@ -22,13 +25,12 @@ def open_sources(file: IO[bytes] | str, options: Options) -> Sequence[Source]:
     """The ways to read a seekable binary file, or pasted text. Its name plays no part."""
     if isinstance(file, str):
         file = io.BytesIO(file.encode(errors="surrogatepass"))
-    file.seek(0, io.SEEK_END)
-    if file.tell() > limits.MAX_BYTES:
-        limits.too_large("The file is larger than 200 MB. Split it, or remove unused columns.")
+    limits.check_size(file.seek(0, io.SEEK_END))
     file.seek(0)
-    if file.read(4) == b"PK\x03\x04":
+    start = file.read(64)
+    if start.startswith(b"PK\x03\x04"):
         return [open_worksheet(file, options.sheet)]
-    return splittings(file)
+    return [JsonLines(file)] if _JSON_OBJECT(start) else splittings(file)
 
 
 class Table:
@@ -94,7 +96,8 @@ class Table:
 
     def _body(self) -> Iterator[tuple[int, list[str]]]:
         try:
-            yield from islice(self.header.source.rows(), self.header.row, None)
+            rows = self.header.source.rows()
+            yield from dropwhile(lambda row: row[0] <= self.header.row, rows)
         except FileError as error:
             raise FileError(*self.problems.found, *error.problems) from None
 

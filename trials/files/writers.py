@@ -3,9 +3,10 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import IO, Any
 
 import xlsxwriter
@@ -19,6 +20,7 @@ Row = Sequence[object]
 ROWS_PER_CHUNK = 1000
 XLSX_ROWS = 1_048_576
 XLSX_CELL_CHARACTERS = 32_767
+_PLAIN = re.compile(r"\w[\w./@-]*", re.ASCII).fullmatch
 _encode = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=lambda day: day.isoformat()
 ).encode
@@ -27,9 +29,10 @@ _encode = json.JSONEncoder(
 def csv_chunks(headings: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
     """UTF-8 with a byte-order mark, without which Excel garbles accents."""
     yield "\ufeff".encode()
-    for chunk in _chunks(chain([headings], rows)):
+    for chunk in chain([[headings]], _chunks(rows)):
         text = io.StringIO()
-        csv.writer(text).writerows([_csv_cell(cell) for cell in row] for row in chunk)
+        columns = map(_csv_column, zip(*chunk, strict=True))
+        csv.writer(text).writerows(zip(*columns, strict=True))
         yield text.getvalue().encode()
 
 
@@ -99,9 +102,18 @@ def _write_text(page: Any, row: int, column: int, text: str, style: Any) -> None
         page.write_string(row, column, text, style)
 
 
+def _csv_column(cells: Sequence[Any]) -> Iterable[object]:
+    """Most columns hold only numbers, only plain ids or a few words, and are done at a stroke."""
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= {int, float}:
+        return cells
+    if kinds != {str}:
+        return map(_csv_cell, cells)
+    guarded = {text: guard(text) for text in filterfalse(_PLAIN, set(cells) - {None})}
+    return map(guarded.get, cells, cells) if guarded else cells
+
+
 def _csv_cell(cell: object) -> object:
-    if type(cell) is str and cell.isalnum():
-        return cell
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     return cell if cell is None or isinstance(cell, int | float) else guard(_text(cell))

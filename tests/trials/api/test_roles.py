@@ -4,8 +4,10 @@ from tests.harness.api import Api, refusal
 from trials.models import ApiKey
 
 TAKING_PART = {"allocate", "allocate_batch", "report_outcome", "report_outcomes"}
-ADMINS_READ = {"list_keys"}
-ACROSS_TRIALS = {"create_trial", "copy_trial"}
+TAKING_PART |= {"import_outcomes", "preview_import", "get_import", "cancel_import"}
+TAKING_PART |= {"get_bench_sheet"}
+ADMINS_READ = {"list_keys", "list_audit"}
+ACROSS_TRIALS = {"create_trial", "copy_trial", "list_audit"}
 
 
 def operations(api):

@@ -1,0 +1,1 @@
+from tests.trials.api.conftest import api  # noqa: F401 (each trial must replay afterwards)
