@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from contextlib import contextmanager
+from datetime import timedelta
 
 import django
 import httpx
@@ -11,6 +12,7 @@ import pytest
 from django.conf import settings
 from django.db import connection, connections
 from django.test.utils import setup_test_environment
+from django.utils import timezone
 
 from nextarm import environment
 from tests.harness.api import Api
@@ -93,6 +95,18 @@ def database(request, new_database):
     """This process's Django, on a new database."""
     with new_database(request.param) as (url, home), connected_to(url, home):
         yield url, home
+
+
+@pytest.fixture
+def let_hours_pass(monkeypatch):
+    """Moves this process's clock on."""
+
+    def move(hours):
+        monkeypatch.setattr(timezone, "now", lambda: real_now() + moved[0])
+        moved[0] += timedelta(hours=hours)
+
+    real_now, moved = timezone.now, [timedelta()]
+    return move
 
 
 @pytest.fixture

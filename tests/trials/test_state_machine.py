@@ -1,11 +1,9 @@
 """Any sequence of actions leaves totals that equal a recount kept here, apart from the server."""
 
 import statistics
-from datetime import timedelta
 from itertools import count
 
 import pytest
-from django.db.models import F
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -17,7 +15,6 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from trials.models import Allocation
 from trials.record.verify import verify
 from trials.services import silence
 
@@ -37,8 +34,9 @@ slugs = (f"t{number}" for number in count())
 
 
 class Trial(RuleBasedStateMachine):
-    def __init__(self, api):
+    def __init__(self, api, let_hours_pass):
         super().__init__()
+        self.let_hours_pass = let_hours_pass
         self.api, self.slug, self.rows = api, None, []
 
     @initialize(
@@ -81,7 +79,7 @@ class Trial(RuleBasedStateMachine):
 
     @rule()
     def expire(self):
-        Allocation.objects.update(created_at=F("created_at") - timedelta(hours=2))
+        self.let_hours_pass(2)
         silence.expire(self.slug)
         for row in self.rows:
             if row["status"] == "pending":
@@ -110,7 +108,7 @@ class Trial(RuleBasedStateMachine):
             verify(self.slug)
 
 
-def test_totals_always_equal_a_recount(api):
+def test_totals_always_equal_a_recount(api, let_hours_pass):
     quick = settings(
         max_examples=25,
         stateful_step_count=30,
@@ -118,4 +116,4 @@ def test_totals_always_equal_a_recount(api):
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: Trial(api), settings=quick)
+    run_state_machine_as_test(lambda: Trial(api, let_hours_pass), settings=quick)

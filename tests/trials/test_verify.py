@@ -17,7 +17,7 @@ def trial(api):
 
 def test_an_untouched_record_is_verified(trial, capsys):
     call_command("verify", trial)
-    assert "allocations: 25" in capsys.readouterr().out
+    assert "repeated: 25" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -29,12 +29,12 @@ def test_an_untouched_record_is_verified(trial, capsys):
         ),
         (lambda: Allocation.objects.filter(sequence=9).update(probability=0.123), "allocation 9"),
         (lambda: Allocation.objects.filter(sequence=5).update(value=1), "allocation 5"),
-        (lambda: Allocation.objects.filter(sequence=25).delete(), "batch size"),
+        (lambda: Allocation.objects.filter(sequence=25).delete(), "allocation 21: batch"),
         (lambda: Outcome.objects.filter(number=4).delete(), "allocation 5"),
-        (lambda: Outcome.objects.filter(number=20).update(value=1), "allocation 2"),
+        (lambda: Outcome.objects.filter(number=20).update(value=1), "outcome 20"),
         (lambda: Totals.objects.filter(arm=0).update(state=b""), 'arm "a"'),
         (lambda: Arm.objects.filter(number=0).update(design='{"key": "a", "effort": 2}'), "design"),
-        (lambda: Trial.objects.update(seed="00" * 32), "allocation"),
+        (lambda: Trial.objects.update(seed="00" * 32), "allocation|chain"),
     ],
 )
 def test_a_changed_row_is_found(trial, tamper, named):

@@ -13,7 +13,7 @@ from trials.ids import AllocationIds
 from trials.inputs import Status
 from trials.models import Allocation, Amendment, ApiKey, Outcome, Trial
 from trials.queries import Standing
-from trials.record import designs
+from trials.record import chain, designs
 from trials.record.group import Done
 from trials.record.state import TrialState
 
@@ -35,12 +35,18 @@ class TrialAnswer(TypedDict):
     allocated: int
     enrolled: int
     spent: float
+    seed_hash: str
+    seed: str | None
+    chain: str
 
 
 def trial(row: Trial) -> dict[str, Any]:
     own = ("slug", "name", "status", "version", "simulated", "created_at", "enrolled", "spent")
     settings = {name: row.settings.get(name) for name in designs.SETTINGS}
-    return {name: getattr(row, name) for name in own} | settings | {"allocated": row.sequence}
+    proof = {"seed_hash": chain.seed_hash(row.seed), "seed": row.revealed_seed, "chain": row.chain}
+    return (
+        {name: getattr(row, name) for name in own} | settings | {"allocated": row.sequence} | proof
+    )
 
 
 class ArmAnswer(TypedDict):

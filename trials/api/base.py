@@ -81,7 +81,7 @@ class View(APIView):
         """There is nothing to negotiate: each address has one format."""
         return None, None
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         return HttpResponse(status=204)
 
     def handle_exception(self, exc: Exception) -> Any:

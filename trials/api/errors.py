@@ -42,7 +42,7 @@ def as_problem(error: Exception) -> Problem:
         case SuspiciousOperation():
             return Problem(400, "bad_request", str(error))
         case OperationalError() | InterfaceError():
-            logger.warning("The database is unavailable: %s", error)
+            logger.warning("The database is unavailable: %s", str(error).partition("\n")[0])
             detail = "The database is unavailable. Send the same request again shortly."
             return Problem(503, "database_unavailable", detail)
     logger.error("A request failed", exc_info=error)

@@ -22,13 +22,19 @@ class DatabaseCommand(BaseCommand):
 
     requires_system_checks: list[str] = []
 
+    def needs_database(self, options: dict[str, Any]) -> bool:
+        return True
+
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            migrate()
+            if self.needs_database(options):
+                migrate()
             return super().execute(*args, **options)
         except Problem as problem:
             more = [f"{each['field']}: {each['detail']}" for each in problem.errors[1:]]
             raise CommandError("\n".join([str(problem), *more])) from None
+        except OSError as error:
+            raise CommandError(f"{error.filename or 'Stopped'}: {error.strerror}.") from None
         except OperationalError as error:
             raise CommandError(f"The database is unavailable: {error}") from None
 

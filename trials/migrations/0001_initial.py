@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                     "state",
                     models.BinaryField(default=b"", help_text="The engine's state, arms apart."),
                 ),
+                ("chain", models.CharField(help_text="The head of the hash chain.", max_length=64)),
                 ("checkpoints", models.IntegerField(default=0)),
                 (
                     "checkpoint_due",
@@ -154,6 +155,10 @@ class Migration(migrations.Migration):
                 ("outcomes_seen", models.BigIntegerField()),
                 ("design_version", models.IntegerField()),
                 ("created_at", models.DateTimeField()),
+                (
+                    "digest",
+                    models.CharField(help_text="Its link in the hash chain.", max_length=32),
+                ),
                 ("arm", models.IntegerField()),
                 (
                     "origin",
@@ -167,6 +172,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("probability", models.FloatField(null=True)),
+                (
+                    "method",
+                    models.SmallIntegerField(
+                        default=0, help_text="Of the code that drew it, if any did."
+                    ),
+                ),
                 (
                     "batch",
                     models.BigIntegerField(
@@ -222,6 +233,11 @@ class Migration(migrations.Migration):
                     models.Index(
                         fields=["trial", "status", "sequence"], name="allocations_by_status"
                     ),
+                    models.Index(
+                        condition=models.Q(("origin", "manual")),
+                        fields=["trial", "arm"],
+                        name="made_by_hand",
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(
@@ -270,6 +286,10 @@ class Migration(migrations.Migration):
                 ("allocations_seen", models.BigIntegerField()),
                 ("outcomes_seen", models.BigIntegerField()),
                 ("created_at", models.DateTimeField()),
+                (
+                    "digest",
+                    models.CharField(help_text="Its link in the hash chain.", max_length=32),
+                ),
                 ("changes", models.TextField(help_text="As JSON.")),
                 ("actor", models.CharField(max_length=200)),
                 ("reason", models.TextField(blank=True)),
@@ -347,6 +367,53 @@ class Migration(migrations.Migration):
                     )
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "trial",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="trials.trial",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("actor", models.CharField(max_length=200)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("created", "Created"),
+                            ("changed", "Changed"),
+                            ("corrected", "Corrected"),
+                            ("overrode", "Overrode"),
+                            ("erased", "Erased"),
+                            ("imported", "Imported"),
+                            ("exported", "Exported"),
+                            ("revoked", "Revoked"),
+                            ("deleted", "Deleted"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("what", models.TextField(help_text="In words, and never with a subject's id.")),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "sequence",
+                    models.BigIntegerField(
+                        help_text="Of the allocation that it is about.", null=True
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Checkpoint",
@@ -517,6 +584,10 @@ class Migration(migrations.Migration):
                 ("allocations_seen", models.BigIntegerField()),
                 ("design_version", models.IntegerField()),
                 ("created_at", models.DateTimeField()),
+                (
+                    "digest",
+                    models.CharField(help_text="Its link in the hash chain.", max_length=32),
+                ),
                 ("sequence", models.BigIntegerField(help_text="Of its allocation.")),
                 ("revision", models.IntegerField(help_text="1 for the allocation's first row.")),
                 (

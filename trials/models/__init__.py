@@ -1,6 +1,7 @@
 """The tables. docs/architecture.md says how they hold the promises."""
 
 from trials.models.access import ApiKey, Grant, Receipt, Role
+from trials.models.audit import AuditAction, AuditEntry
 from trials.models.record import (
     Allocation,
     AllocationStatus,
@@ -20,6 +21,8 @@ __all__ = [
     "Amendment",
     "ApiKey",
     "Arm",
+    "AuditAction",
+    "AuditEntry",
     "Checkpoint",
     "Grant",
     "Heartbeat",

@@ -48,10 +48,12 @@ class Allocation(models.Model):
     outcomes_seen = models.BigIntegerField()
     design_version = models.IntegerField()
     created_at = models.DateTimeField()
+    digest = models.CharField(max_length=32, help_text="Its link in the hash chain.")
 
     arm = models.IntegerField()
     origin = models.CharField(max_length=10, choices=Origin)
     probability = models.FloatField(null=True)
+    method = models.SmallIntegerField(default=0, help_text="Of the code that drew it, if any did.")
     batch = models.BigIntegerField(help_text="The first sequence number of the same decision.")
     batch_size = models.IntegerField()
     eligible = models.TextField(blank=True, help_text="Arms' numbers, on a batch's first row.")
@@ -86,6 +88,9 @@ class Allocation(models.Model):
         indexes = [
             models.Index(fields=["trial", "arm", "sequence"], name="allocations_of_an_arm"),
             models.Index(fields=["trial", "status", "sequence"], name="allocations_by_status"),
+            models.Index(
+                fields=["trial", "arm"], condition=Q(origin="manual"), name="made_by_hand"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -109,6 +114,7 @@ class Outcome(models.Model):
     allocations_seen = models.BigIntegerField()
     design_version = models.IntegerField()
     created_at = models.DateTimeField()
+    digest = models.CharField(max_length=32, help_text="Its link in the hash chain.")
 
     sequence = models.BigIntegerField(help_text="Of its allocation.")
     revision = models.IntegerField(help_text="1 for the allocation's first row.")
@@ -151,6 +157,7 @@ class Amendment(models.Model):
     allocations_seen = models.BigIntegerField()
     outcomes_seen = models.BigIntegerField()
     created_at = models.DateTimeField()
+    digest = models.CharField(max_length=32, help_text="Its link in the hash chain.")
 
     changes = models.TextField(help_text="As JSON.")
     actor = models.CharField(max_length=200)

@@ -1,6 +1,7 @@
 """A trial as it stands now. All of it follows from the record."""
 
 import secrets
+from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
@@ -22,6 +23,9 @@ def new_secret() -> str:
 class Trial(models.Model):
     """One experiment. Its row is the lock that puts its events in one order."""
 
+    arms: "models.Manager[Arm]"
+    amendments: "models.Manager[Any]"
+
     slug = models.CharField(max_length=64, unique=True)
     name = models.TextField(blank=True)
     status = models.CharField(max_length=10, choices=TrialStatus)
@@ -36,6 +40,7 @@ class Trial(models.Model):
     sequence = models.BigIntegerField(default=0, help_text="Allocations so far.")
     outcomes = models.BigIntegerField(default=0, help_text="Rows in the outcome log so far.")
     state = models.BinaryField(default=b"", help_text="The engine's state, arms apart.")
+    chain = models.CharField(max_length=64, help_text="The head of the hash chain.")
     checkpoints = models.IntegerField(default=0)
     checkpoint_due = models.BigIntegerField(default=0, help_text="A position in the record.")
 
@@ -61,6 +66,11 @@ class Trial(models.Model):
     def position(self) -> int:
         """How many events the record holds."""
         return self.version + self.sequence + self.outcomes
+
+    @property
+    def revealed_seed(self) -> str | None:
+        """With the seed one can foresee the draws, so it is secret while any can still be made."""
+        return self.seed if self.status in (TrialStatus.FINISHED, TrialStatus.ARCHIVED) else None
 
 
 class Arm(models.Model):

@@ -7,6 +7,7 @@ from pydantic_core import from_json, to_json
 
 from allocation.design import ArmDesign, Design
 from trials.models import Amendment, Arm, Trial
+from trials.record import chain
 
 SETTINGS = [name for name in Design.model_fields if name != "arms"]
 
@@ -62,8 +63,20 @@ def at_version(trial: Trial, version: int) -> Design:
 
 def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, reason: str) -> None:
     """Save the trial's row at its new version, its changed arms, and the amendment."""
+    amendment = Amendment(
+        trial=trial,
+        version=trial.version,
+        allocations_seen=trial.sequence,
+        outcomes_seen=trial.outcomes,
+        created_at=timezone.now(),
+        changes=to_json(changes).decode(),
+        actor=actor,
+        reason=reason,
+    )
+    trial.chain = chain.seal(trial.chain or chain.seed_hash(trial.seed), [amendment])
     trial.settings, trial.horizon, trial.budget = settings_of(design), design.horizon, design.budget
     trial.save()
+    amendment.save(force_insert=True)
     numbers = {arm.key: number for number, arm in enumerate(design.arms)}
     arms = [
         Arm(trial=trial, number=numbers[arm["key"]], key=arm["key"], design=to_json(arm).decode())
@@ -75,14 +88,4 @@ def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, rea
         update_conflicts=True,
         update_fields=["design"],
         unique_fields=["trial", "number"],
-    )
-    Amendment.objects.create(
-        trial=trial,
-        version=trial.version,
-        allocations_seen=trial.sequence,
-        outcomes_seen=trial.outcomes,
-        created_at=timezone.now(),
-        changes=to_json(changes).decode(),
-        actor=actor,
-        reason=reason,
     )

@@ -33,8 +33,8 @@ def fold_amendment(engine: Engine, design: Design) -> bool:
     return engine.order_matters and engine.state.recall != recall
 
 
-def relearn(engine: Engine, trial: Trial, outcomes_seen: int) -> None:
-    engine.relearn(*arms_and_values(counted_outcomes(trial, outcomes_seen)))
+def relearn(engine: Engine, counted: Counted) -> None:
+    engine.relearn(*arms_and_values(counted))
 
 
 def counted_outcomes(trial: Trial, outcomes_seen: int) -> Counted:

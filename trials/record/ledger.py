@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from allocation.design import Design
+from allocation.method import METHOD
 from trials.models import Allocation, Checkpoint, Origin, Outcome, Receipt, Totals
-from trials.record import checkpoints, designs, fold, storage
+from trials.record import chain, checkpoints, designs, fold, storage
 from trials.record.state import TrialState
 from trials.record.storage import Write
 
-_SETTLED = ("status", "value", "answered", "answer", "observed_at", "revision")
+SETTLED = ("status", "value", "answered", "answer", "observed_at", "revision")
 _TOTALLED = tuple(field.name for field in Totals._meta.concrete_fields[2:])
 
 
@@ -76,6 +77,7 @@ class Ledger:
             "design_version": trial.version,
             "created_at": self.now,
             "origin": str(origin),
+            "method": METHOD if origin == Origin.POLICY else 0,
             "batch": first,
             "batch_size": len(arms),
             **notes,
@@ -88,6 +90,7 @@ class Ledger:
         ]
         rows[0].eligible = " ".join(map(str, eligible or ()))
         trial.sequence += len(rows)
+        trial.chain = chain.seal(trial.chain, rows)
         self._added += rows
         self._remember(rows)
         return rows
@@ -95,16 +98,17 @@ class Ledger:
     def settle(self, steps: Sequence[Step], actor: str, reason: str = "") -> None:
         """Add the steps to the outcome log, in order."""
         rows = [self._log(step, actor, reason) for step in steps]
+        self.trial.chain = chain.seal(self.trial.chain, rows)
         self._outcomes += rows
         if fold.fold_outcomes(self.engine, rows):
             self._relearn()
 
-    def amend(self, design: Design, actor: str, reason: str, **columns: str) -> None:
-        """Add a version, unless nothing changes. `columns` are the trial's status and name."""
+    def amend(self, design: Design, actor: str, reason: str, **columns: str) -> dict[str, Any]:
+        """Add a version, unless it returns no changes. `columns` are the status and name."""
         columns = {name: new for name, new in columns.items() if getattr(self.trial, name) != new}
         changes = designs.difference(self.design, design) | columns
         if not changes:
-            return
+            return changes
         self.flush()
         arms = designs.changed_arms(self.design, design)
         must_relearn = fold.fold_amendment(self.engine, design)
@@ -114,6 +118,7 @@ class Ledger:
         if must_relearn:
             self._relearn()
         self.flush(also=arms)
+        return changes
 
     def flush(self, also: Iterable[int] = ()) -> None:
         """Write what has been added. It is on disk when the transaction commits."""
@@ -129,7 +134,7 @@ class Ledger:
             trial,
             [
                 Write(self._added),
-                Write(list(self._settled.values()), _SETTLED),
+                Write(list(self._settled.values()), SETTLED),
                 Write(self._outcomes),
                 Write([self._totals(arm) for arm in arms], _TOTALLED),
                 Write(self._checkpoints),
@@ -192,7 +197,7 @@ class Ledger:
 
     def _relearn(self) -> None:
         self.flush()
-        fold.relearn(self.engine, self.trial, self.trial.outcomes)
+        fold.relearn(self.engine, fold.counted_outcomes(self.trial, self.trial.outcomes))
 
     def _totals(self, arm: int) -> Totals:
         return storage.row(

@@ -1,16 +1,19 @@
 """Going through a record again, from its start or from a checkpoint."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+from django.db.models import QuerySet
 
 from allocation.engine import Engine
 from trials.models import Allocation, Amendment, Checkpoint, Outcome, Trial
 from trials.record import checkpoints, designs, fold, storage
+from trials.record.chain import Event
 from trials.record.state import new_engine
 
-Event = Allocation | Outcome | Amendment
 Row = TypeVar("Row", Allocation, Outcome, Amendment)
 
 _PAGE = 5_000
@@ -32,6 +35,10 @@ class Mark(NamedTuple):
         return cls(event.allocations_seen, event.outcomes_seen, event.version - 1)
 
     @classmethod
+    def now(cls, trial: Trial) -> "Mark":
+        return cls(trial.sequence, trial.outcomes, trial.version)
+
+    @classmethod
     def of(cls, checkpoint: Checkpoint) -> "Mark":
         return cls(checkpoint.allocations_seen, checkpoint.outcomes_seen, checkpoint.design_version)
 
@@ -44,35 +51,40 @@ def runs(trial: Trial, start: Mark, end: Mark) -> Iterator[list[Event]]:
 
     A run is one decision's allocations, some outcomes in a row, or one amendment.
     """
-    events = heapq.merge(
+    events: Iterable[Event] = heapq.merge(
         rows(Allocation, trial, "sequence", start.allocations, end.allocations),
         rows(Outcome, trial, "number", start.outcomes, end.outcomes),
         rows(Amendment, trial, "version", start.version, end.version),
         key=lambda event: event.position,
     )
-    return (list(run) for _, run in groupby(events, _run_of))
+    return (list(run) for _, run in groupby(events, run_of))
 
 
 def rows(model: type[Row], trial: Trial, counter: str, after: int, last: int) -> Iterator[Row]:
+    found = paged(model.objects.filter(trial=trial).values(), counter, after, last)
+    return (storage.row(model, **values) for values in found)
+
+
+def paged(found: QuerySet[Any, Any], counter: str, after: int, last: int) -> Iterator[Any]:
     """Page by page, so that no transaction stays open and memory stays flat."""
     for start in range(after, last, _PAGE):
         page = {f"{counter}__gt": start, f"{counter}__lte": min(start + _PAGE, last)}
-        for values in model.objects.filter(trial=trial, **page).order_by(counter).values():
-            yield storage.row(model, **values)
+        yield from found.filter(**page).order_by(counter)
 
 
-def apply(engine: Engine, trial: Trial, run: list[Event]) -> None:
+def apply(engine: Engine, run: list[Event], counted: Callable[[int], fold.Counted]) -> None:
+    """`counted` gives what counted after so many rows of the outcome log."""
     first = run[0]
     if isinstance(first, Allocation):
         arms = [each.arm for each in run if isinstance(each, Allocation)]
         engine.enrol(arms, external=first.origin == "external")
     elif isinstance(first, Amendment):
         if fold.fold_amendment(engine, designs.after(engine.design, first)):
-            fold.relearn(engine, trial, first.outcomes_seen)
+            fold.relearn(engine, counted(first.outcomes_seen))
     else:
         outcomes = [each for each in run if isinstance(each, Outcome)]
         if fold.fold_outcomes(engine, outcomes):
-            fold.relearn(engine, trial, outcomes[-1].number)
+            fold.relearn(engine, counted(outcomes[-1].number))
 
 
 def engine_before(trial: Trial, allocation: Allocation) -> Engine:
@@ -84,11 +96,11 @@ def engine_before(trial: Trial, allocation: Allocation) -> Engine:
     if checkpoint:
         checkpoints.restore(engine, checkpoint)
     for run in runs(trial, start, Mark.before(allocation)):
-        apply(engine, trial, run)
+        apply(engine, run, partial(fold.counted_outcomes, trial))
     return engine
 
 
-def _run_of(event: Event) -> tuple[object, ...]:
+def run_of(event: Event) -> tuple[object, ...]:
     if isinstance(event, Allocation):
         return "decision", event.batch
     if isinstance(event, Outcome):

@@ -15,7 +15,16 @@ from trials.models import Allocation, Trial
 
 Row = TypeVar("Row", bound=models.Model)
 
-_MOVING = ("sequence", "outcomes", "state", "enrolled", "spent", "checkpoints", "checkpoint_due")
+_MOVING = (
+    "sequence",
+    "outcomes",
+    "chain",
+    "state",
+    "enrolled",
+    "spent",
+    "checkpoints",
+    "checkpoint_due",
+)
 
 
 class Write(NamedTuple):

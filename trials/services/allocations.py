@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from trials.access import Actor, Right
 from trials.inputs import Ask, AskBatch
-from trials.models import Allocation, Origin
+from trials.models import Allocation, AuditAction, Origin
 from trials.problems import Problem, parse
 from trials.record.group import Done, Request
 from trials.record.ledger import Ledger
 from trials.record.queue import submit
 from trials.record.receipts import Once
+from trials.services import audit
 from trials.services.design_rules import require_status
 
 
@@ -49,13 +50,14 @@ def _decide(
     ledger: Ledger, subjects: Sequence[str | None], ask: Ask | AskBatch
 ) -> list[Allocation]:
     require_status(ledger, "running")
-    eligible = ask.eligible and sorted(
-        {ledger.state.arm_number(key, f"eligible[{at}]") for at, key in enumerate(ask.eligible)}
+    named = enumerate(ask.eligible or ())
+    eligible = (
+        sorted({ledger.state.arm_number(key, f"eligible[{at}]") for at, key in named}) or None
     )
-    decision = ledger.engine.decide(len(subjects), eligible or None)
+    decision = ledger.engine.decide(len(subjects), eligible)
     arms, probabilities = decision.arms.tolist(), decision.probabilities.tolist()
     return ledger.allocate(
-        arms, subjects, probabilities, Origin.POLICY, eligible or None, stratum=ask.stratum or ""
+        arms, subjects, probabilities, Origin.POLICY, eligible, stratum=ask.stratum or ""
     )
 
 
@@ -70,4 +72,7 @@ def _by_hand(ledger: Ledger, actor: Actor, ask: Ask) -> list[Allocation]:
     if ledger.design.arms[arm].retired:
         raise Problem(409, "arm_retired", "This arm is retired. Bring it back first.", "arm")
     notes = {"stratum": ask.stratum or "", "actor": actor.name, "reason": ask.reason}
-    return ledger.allocate([arm], [ask.subject], [None], Origin.MANUAL, None, **notes)
+    (made,) = ledger.allocate([arm], [ask.subject], [None], Origin.MANUAL, None, **notes)
+    what = f'the policy, giving allocation {made.sequence} the arm "{ask.arm}"'
+    audit.note(actor, AuditAction.OVERRODE, what, ledger.trial, ask.reason, made.sequence)
+    return [made]

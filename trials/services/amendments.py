@@ -7,14 +7,14 @@ from typing import Any
 from allocation.design import ArmDesign, Design
 from trials.access import Actor, Right
 from trials.inputs import ArmChange, Change, NewArms, TrialChange
-from trials.models import Allocation
+from trials.models import Allocation, AuditAction
 from trials.problems import Problem, invalid, parse
 from trials.record import designs
 from trials.record.group import Request
 from trials.record.ledger import Ledger
 from trials.record.queue import submit
 from trials.record.receipts import Once
-from trials.services import design_rules
+from trials.services import audit, design_rules
 
 
 def amend_trial(actor: Actor, slug: str, data: object) -> None:
@@ -74,7 +74,9 @@ def _amend(
             raise Problem(409, "version_conflict", detail, "version")
         design = redesign(ledger)
         design_rules.check_design(ledger, design)
-        ledger.amend(design, actor.name, change.reason, **columns)
+        if changes := ledger.amend(design, actor.name, change.reason, **columns):
+            what = f"{', '.join(changes)} (version {ledger.trial.version})"
+            audit.note(actor, AuditAction.CHANGED, what, ledger.trial, change.reason)
         return []
 
     submit(slug, Request(actor, action, once))

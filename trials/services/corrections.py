@@ -2,7 +2,7 @@
 
 from trials.access import Actor, Right
 from trials.inputs import Correction, Erasure
-from trials.models import Allocation, Outcome
+from trials.models import Allocation, AuditAction, AuditEntry, Outcome
 from trials.problems import Problem, invalid, parse
 from trials.record import fold
 from trials.record.group import Done, Request
@@ -10,7 +10,7 @@ from trials.record.ledger import Ledger, Step
 from trials.record.queue import submit
 from trials.record.receipts import Once
 from trials.record.state import new_engine
-from trials.services import outcomes
+from trials.services import audit, outcomes
 from trials.services.design_rules import require_not_archived
 from trials.services.silence import Window
 
@@ -33,6 +33,11 @@ def correct(
         if ledger.design.outcome.type == "staged":
             _check_projects(ledger, steps)
         ledger.settle(steps, actor.name, correction.reason)
+        if steps:
+            first = steps[0].allocation.sequence
+            more = f" and {len(steps) - 1} more of its batch" if len(steps) > 1 else ""
+            what = f"allocation {first}{more} to {correction.status or correction.value}"
+            audit.note(actor, AuditAction.CORRECTED, what, ledger.trial, correction.reason, first)
         return allocations
 
     return submit(slug, Request(actor, action, once))
@@ -51,7 +56,10 @@ def erase_subject(actor: Actor, slug: str, data: object, once: Once | None = Non
         erased = {"subject": None, "reason": allocation.reason and ERASED, "erased_at": ledger.now}
         its = {"trial": ledger.trial, "sequence": allocation.sequence}
         Allocation.objects.filter(**its).update(**erased)
-        Outcome.objects.filter(**its).exclude(reason="").update(reason=ERASED)
+        for model in (Outcome, AuditEntry):
+            model.objects.filter(**its).exclude(reason="").update(reason=ERASED)
+        what = f"the subject of allocation {allocation.sequence}"
+        audit.note(actor, AuditAction.ERASED, what, ledger.trial)
         vars(allocation).update(erased)
         ledger.by_subject[subject] = None
         return [allocation]

@@ -5,15 +5,17 @@ from collections.abc import Collection
 from functools import lru_cache
 from hashlib import sha256
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from trials.access import Actor, Right, rights_of
 from trials.inputs import NewKey
-from trials.models import ApiKey, Trial
+from trials.models import ApiKey, AuditAction, Trial
 from trials.problems import Problem, parse
 from trials.record import storage
 from trials.record.receipts import Once, at_most_once
+from trials.services import audit
 
 
 def bad_key() -> Problem:
@@ -30,14 +32,20 @@ def create_key(actor: Actor, data: object, once: Once | None = None) -> tuple[Ap
         raise Problem(422, "unknown_trial", f'There is no trial "{new.trial}".', "trial")
     secret = "nxa_" + secrets.token_hex(24)
     fields = {"name": new.name, "role": new.role, "digest": _digest(secret), "hint": secret[-4:]}
-    key_id = at_most_once(once, lambda: ApiKey.objects.create(trial=trial, **fields).pk)
-    key = _find(actor, key_id)
+
+    def store() -> int:
+        audit.note(actor, AuditAction.CREATED, f'the {new.role} key "{new.name}"', trial)
+        return ApiKey.objects.create(trial=trial, **fields).pk
+
+    key = _find(actor, at_most_once(once, store))
     return key, secret if key.digest == fields["digest"] else None
 
 
+@transaction.atomic
 def revoke_key(actor: Actor, key_id: int) -> None:
     key = _find(actor, key_id)
-    ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now())
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit.note(actor, AuditAction.REVOKED, f'the {key.role} key "{key.name}"', key.trial)
 
 
 def keys_managed_by(actor: Actor) -> QuerySet[ApiKey]:

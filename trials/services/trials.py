@@ -6,11 +6,12 @@ from allocation.design import TrialDesign
 from trials.access import Actor, Right
 from trials.background import alarm
 from trials.inputs import TrialCopy
-from trials.models import Preparation, Trial, TrialStatus
+from trials.models import AuditAction, Preparation, Trial, TrialStatus
 from trials.problems import Problem, invalid, parse
 from trials.record import designs, storage
 from trials.record.receipts import Once, at_most_once
 from trials.record.state import reading, unknown_trial
+from trials.services import audit
 
 # The dashboard has pages of its own at /trials/<these>/.
 _RESERVED_SLUGS = {"new"}
@@ -50,6 +51,7 @@ def delete_trial(actor: Actor, slug: str) -> None:
         detail = f"This trial is {trial.status}. Only a draft or archived trial can be deleted."
         raise Problem(409, "trial_in_use", detail)
     trial.delete()
+    audit.note(actor, AuditAction.DELETED, f"the trial {slug}, at hash {trial.chain}", None)
 
 
 def _store(actor: Actor, new: TrialDesign, simulated: bool) -> str:
@@ -61,4 +63,5 @@ def _store(actor: Actor, new: TrialDesign, simulated: bool) -> str:
     except IntegrityError:
         raise Problem(409, "slug_taken", "Another trial has this slug.", "slug") from None
     Preparation.objects.create(trial=trial)
+    audit.note(actor, AuditAction.CREATED, "the trial", trial)
     return trial.slug

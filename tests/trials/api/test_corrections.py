@@ -77,6 +77,6 @@ def test_an_erased_subject_is_gone_and_the_counts_stay(api):
     before = api.arms(trial)
     api.call("POST", f"trials/{trial}/erasures", subject="P-0417")
     assert api.arms(trial) == before
-    for what in ("allocations", "outcomes", "versions"):
+    for what in ("allocations", "outcomes", "versions", "audit", "record"):
         assert "P-0417" not in api.get(f"trials/{trial}/{what}").text
     assert api.post(f"trials/{trial}/erasures", json={"subject": "P-0417"}).status_code == 404

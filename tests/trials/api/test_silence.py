@@ -1,14 +1,7 @@
-from datetime import timedelta
 
 import pytest
-from django.db.models import F
 
 from trials.background import tasks
-from trials.models import Allocation
-
-
-def let_the_window_pass():
-    Allocation.objects.update(created_at=F("created_at") - timedelta(hours=2))
 
 
 def sweep():
@@ -20,13 +13,13 @@ def counts(api, trial):
     return arm["pending"], arm["observed"], arm["missing"], arm["mean"]
 
 
-def test_quick_successes_wait_for_the_slow_failures(api):
+def test_quick_successes_wait_for_the_slow_failures(api, let_hours_pass):
     trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
     visitors = api.allocate_batch(trial, count=4)
     api.report(trial, visitors[0], 1)
     sweep()
     assert counts(api, trial) == (4, 0, 0, None)
-    let_the_window_pass()
+    let_hours_pass(2)
     api.allocate(trial)
     sweep()
     assert counts(api, trial) == (1, 4, 0, 0.25)
@@ -40,20 +33,22 @@ def test_a_held_outcome_is_once_only_too(api):
     assert statuses == [201, 200, 409]
 
 
-def test_a_correction_inside_the_window_waits_too(api):
+def test_a_correction_inside_the_window_waits_too(api, let_hours_pass):
     trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
     api.correct(trial, api.allocate(trial), value=1)
     assert counts(api, trial) == (1, 0, 0, None)
-    let_the_window_pass()
+    let_hours_pass(2)
     sweep()
     assert counts(api, trial) == (0, 1, 0, 1)
 
 
 @pytest.mark.parametrize("worker_came_first", [True, False])
-def test_where_silence_is_a_value_a_late_outcome_is_kept_but_not_counted(api, worker_came_first):
+def test_where_silence_is_a_value_a_late_outcome_is_kept_but_not_counted(
+    api, let_hours_pass, worker_came_first
+):
     trial = api.create_trial(arms="a", silence={"window": 3600, "means": 0})
     visitor = api.allocate(trial)
-    let_the_window_pass()
+    let_hours_pass(2)
     if worker_came_first:
         sweep()
     api.report(trial, visitor, 1)
@@ -64,12 +59,12 @@ def test_where_silence_is_a_value_a_late_outcome_is_kept_but_not_counted(api, wo
     assert counts(api, trial) == (0, 1, 0, 1)
 
 
-def test_where_silence_is_missing_outcomes_count_at_once_and_late_ones_too(api):
+def test_where_silence_is_missing_outcomes_count_at_once_and_late_ones_too(api, let_hours_pass):
     trial = api.create_trial(arms="a", silence={"window": 3600, "means": "missing"})
     prompt, slow = api.allocate_batch(trial, count=2)
     api.report(trial, prompt, 1)
     assert counts(api, trial) == (1, 1, 0, 1)
-    let_the_window_pass()
+    let_hours_pass(2)
     sweep()
     assert counts(api, trial) == (0, 1, 1, 1)
     api.report(trial, slow, 0)

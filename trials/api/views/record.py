@@ -1,0 +1,63 @@
+"""What an auditor reads."""
+
+from datetime import datetime
+
+from django.http import HttpResponse, StreamingHttpResponse
+from rest_framework.request import Request
+from typing_extensions import TypedDict
+
+from trials import queries
+from trials.api.base import View
+from trials.api.schema import documented
+from trials.models import AuditEntry
+from trials.services import audit
+
+
+class AuditAnswer(TypedDict):
+    trial: str | None
+    created_at: datetime
+    actor: str
+    action: str
+    what: str
+    reason: str | None
+
+
+def _shown(rows: list[AuditEntry]) -> list[AuditAnswer]:
+    return [
+        {
+            "trial": row.trial.slug if row.trial else None,
+            "created_at": row.created_at,
+            "actor": row.actor,
+            "action": row.action,
+            "what": row.what,
+            "reason": row.reason or None,
+        }
+        for row in rows
+    ]
+
+
+class TrialAudit(View):
+    @documented("list_trial_audit", returns=AuditAnswer, paged=True)
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        """Who changed, corrected, overrode, imported or exported what, and why. Newest first."""
+        with queries.read(self.actor, slug):
+            self.no_filters()
+            return self.page(audit.entries(self.actor, slug), "-id", _shown)
+
+
+class ServerAudit(View):
+    @documented("list_audit", returns=AuditAnswer, paged=True)
+    def get(self, request: Request) -> HttpResponse:
+        """The same for the whole server, with keys and deleted trials."""
+        entries = audit.entries(self.actor, None)
+        self.no_filters()
+        return self.page(entries, "-id", _shown)
+
+
+class Record(View):
+    @documented("export_record", returns={"type": "string"}, media="application/jsonl")
+    def get(self, request: Request, slug: str) -> StreamingHttpResponse:
+        """Every event, for `nextarm verify`. It names no subject, and has the seed once finished."""
+        headers = {"Content-Disposition": f'attachment; filename="{slug}-record.jsonl"'}
+        lines = audit.export_record(self.actor, slug)
+        return StreamingHttpResponse(lines, content_type="application/jsonl", headers=headers)
