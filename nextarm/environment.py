@@ -38,8 +38,9 @@ def _sqlite(path: Path) -> dict[str, Any]:
 
 def _postgresql(given: dict[str, Any]) -> dict[str, Any]:
     options = {
-        "pool": {"min_size": 1, "max_size": 16, "timeout": 3, "reconnect_timeout": 3},
-        "connect_timeout": 3,
+        "pool": {"min_size": 1, "max_size": 16, "timeout": 2, "reconnect_timeout": 2},
+        "connect_timeout": 2,
+        "tcp_user_timeout": 10_000,
         "server_side_binding": True,
         "prepare_threshold": 2,
     }

@@ -49,8 +49,8 @@ def _repeat(work: Callable[[], None], pause: float) -> None:
         while True:
             try:
                 work()
-            except Exception as error:
-                logger.warning("Background work is put off: %s: %s", type(error).__name__, error)
+            except Exception:
+                logger.warning("Background work is put off", exc_info=True)
                 time.sleep(2)
             close_old_connections()
             time.sleep(pause)

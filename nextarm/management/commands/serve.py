@@ -4,6 +4,7 @@ import secrets
 import shlex
 import socket
 import sys
+import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -44,19 +45,22 @@ class Command(DatabaseCommand):
         # The server's processes inherit only the environment.
         hosts = [*settings.ALLOWED_HOSTS, _in_url(options["host"])]
         os.environ["NEXTARM_ALLOWED_HOSTS"] = ",".join(hosts)
-        Granian(
+        server = Granian(
             "nextarm.wsgi:application",
             address=host,
             port=options["port"],
             interface=Interfaces.WSGI,
             workers=workers,
             # Waiting requests share a commit, so there must be threads for them to wait in.
-            blocking_threads=48,
+            blocking_threads=64,
             backpressure=1024,
             respawn_failed_workers=True,
             workers_kill_timeout=20,
             log_level=LogLevels.error,
-        ).serve()
+        )
+        with tempfile.TemporaryDirectory(prefix="nextarm-metrics-") as folder:
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            server.serve()
 
     def before_serving(self) -> None:
         """The first run makes an admin."""

@@ -1,0 +1,108 @@
+"""Backups. One is an SQLite database whatever it was taken from, so it can also move a site."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from graphlib import TopologicalSorter
+from itertools import islice
+from pathlib import Path
+
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db.migrations.loader import MigrationLoader
+
+from trials.models import Heartbeat, Tile, Trial
+from trials.problems import Problem
+
+_FILE = "backup"
+
+
+def back_up(path: Path) -> None:
+    """Everything as of one moment, while the server goes on. The file appears whole or not at all."""
+    if path.exists():
+        raise Problem(409, "file_exists", f"{path} exists already. Name a new file.")
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "backup")
+        draft.touch(mode=0o600)
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("VACUUM INTO %s", [str(draft)])
+        else:
+            with _opened(draft), transaction.atomic():
+                connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                _copy(DEFAULT_DB_ALIAS, _FILE)
+        draft.rename(path)
+
+
+def restore(path: Path) -> None:
+    """All or nothing, into a database without trials or people."""
+    if Trial.objects.exists() or User.objects.exists():
+        detail = "This database is in use. Restore into a new one, before its first `serve`."
+        raise Problem(409, "database_in_use", detail)
+    with tempfile.TemporaryDirectory() as folder:
+        # A copy, since a backup from an earlier release has to be migrated first.
+        copy = shutil.copyfile(path, Path(folder, "backup"))
+        _check_is_backup(copy)
+        with _opened(copy):
+            _copy(_FILE, DEFAULT_DB_ALIAS)
+
+
+def _check_is_backup(path: Path) -> None:
+    try:
+        with closing(sqlite3.connect(path)) as file:
+            applied = set(
+                file.execute("SELECT app, name FROM django_migrations WHERE app = 'trials'")
+            )
+            whole = file.execute("PRAGMA quick_check").fetchone() == ("ok",)
+    except sqlite3.DatabaseError:
+        applied, whole = set(), False
+    if not (applied and whole):
+        raise Problem(422, "not_a_backup", "This file is not a nextarm backup, or is damaged.")
+    if applied - set(MigrationLoader(None).graph.nodes):
+        raise Problem(422, "newer_backup", "A later release made this backup. Upgrade first.")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[None]:
+    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
+    connections.settings[_FILE] = connections.configure_settings({DEFAULT_DB_ALIAS: file})[
+        "default"
+    ]
+    try:
+        call_command("migrate", database=_FILE, verbosity=0, skip_checks=True)
+        yield
+    finally:
+        connections[_FILE].close()
+        del connections[_FILE], connections.settings[_FILE]
+
+
+def _copy(source: str, target: str) -> None:
+    tables = _tables()
+    with transaction.atomic(target), connections[target].cursor() as cursor:
+        for model in tables:
+            model._default_manager.using(target).all().delete()
+            # Few at a time where a row can be large.
+            size = (
+                50 if any(isinstance(f, models.BinaryField) for f in model._meta.fields) else 2000
+            )
+            rows = model._default_manager.using(source).iterator(size)
+            while some := list(islice(rows, size)):
+                model._default_manager.using(target).bulk_create(some)
+        for sql in connections[target].ops.sequence_reset_sql(no_style(), tables):
+            cursor.execute(sql)
+
+
+def _tables() -> list[type[models.Model]]:
+    """Each after those that it refers to. Sessions and what workers can make again are left out."""
+    kept = [
+        User,
+        *(m for m in apps.get_app_config("trials").get_models() if m not in (Tile, Heartbeat)),
+    ]
+    needs = {
+        model: [f.related_model for f in model._meta.fields if f.is_relation] for model in kept
+    }
+    return list(TopologicalSorter(needs).static_order())  # type: ignore[arg-type]
