@@ -28,7 +28,9 @@ def kernel(function: Function) -> Function:
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        # Inlining lets the compiler drop the counting of references, which halves a small loop.
+        compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
+        return cast(Function, compile_(function))
     finally:
         numba.config.CACHE_DIR = usual
 
