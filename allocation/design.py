@@ -18,6 +18,7 @@ from allocation.fields import (
     refuse,
 )
 from allocation.guard_design import MOST_STRATA, check_guard_rails
+from allocation.inference.stopping_design import Stopping
 from allocation.outcome_design import OutcomeDesign, Silence
 from allocation.policies.registry import AnyPolicy
 
@@ -91,6 +92,9 @@ class Design(Strict):
         description="Groups, such as sites, that each have permuted blocks of their own. "
         "Every request must then name one as its stratum.",
     )
+    stopping: Stopping | None = Field(
+        default=None, description="Rules for stopping early and for dropping arms."
+    )
     silence: Silence | None = Field(default=None, description="When no outcome is reported.")
     arms: list[ArmDesign] = Field(
         min_length=1, max_length=MOST_ARMS, description="The options to choose among."
@@ -130,6 +134,8 @@ class Design(Strict):
             raise refuse("policy.name", 'Staged projects are decided by "gittins" only.')
         self.policy.check(self)
         check_guard_rails(self)
+        if self.stopping:
+            self.stopping.check(self)
         return self
 
 

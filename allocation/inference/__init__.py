@@ -1,0 +1,1 @@
+"""What a trial has shown: intervals, chances, tests and stopping rules."""

@@ -1,0 +1,162 @@
+"""Confidence sequences from an arm's count, mean and scatter.
+
+A gambler bets, outcome by outcome, that an arm's mean is above m. If it is not, the chance that
+the capital ever grows 1/α times is at most α (Ville's inequality), whichever arms are pulled and
+whenever anyone looks. So every m at which it has grown that much is ruled out. The capital is
+split among stakes that halve from one to the next, since each size of sample has its own best one.
+
+Outcomes are scaled to 0..1 if they are bounded, and to an sd of 1 if not. docs/analysis.md gives
+the inequalities by which the totals bound the capital from below.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from allocation.compiled import kernel
+from allocation.records import Floats
+
+STAKES = 6.0 * 0.5 ** np.arange(18)
+_ODDS = np.expm1(STAKES)
+_USUAL_HORIZON = 1_000_000
+_IDLE_SHARE = 0.004
+_TOLERANCE = 1e-8
+
+
+class Sample(NamedTuple):
+    """One arm's scaled outcomes. A sure thing has an infinite count."""
+
+    size: float
+    mean: float
+    scatter: float
+
+
+class Bets(NamedTuple):
+    """Chosen before any outcome is seen."""
+
+    bounded: bool
+    log_shares: Floats  # of the capital, for each of STAKES
+
+
+def plan_bets(bounded: bool, horizon: int | None) -> Bets:
+    """Nearly all of the capital goes on the stakes that suit some count within the horizon."""
+    useful = 3.5 / math.sqrt(horizon or _USUAL_HORIZON) <= STAKES
+    useful[:2] = True
+    shares = np.where(useful, 1 / (np.arange(len(STAKES)) + 8), 0)
+    shares[0] /= 8
+    shares = np.maximum(shares / shares.sum(), _IDLE_SHARE)
+    return Bets(bounded, np.log(shares / shares.sum()))
+
+
+@kernel
+def mirrored(bets: Bets, arm: Sample) -> Sample:
+    """The same arm upside down, which turns a bound from below into one from above."""
+    return Sample(arm.size, bets.bounded - arm.mean, arm.scatter)
+
+
+@kernel
+def _bounded_gain(arm: Sample, odds: float, gap: float) -> tuple[float, float]:
+    """A lower bound on Σ ln((1 + odds x) / (1 + odds m)) at m = mean − gap, and its slope.
+
+    Given two moments, the sum is least when every x is 0 or one other value, as binary ones are.
+    """
+    high = arm.mean + arm.scatter / (arm.size * arm.mean) if arm.mean > 0 else 1.0
+    bet = odds * max(arm.mean - gap, 0.0)
+    gain = arm.mean / high * math.log1p(odds * high) - math.log1p(bet)
+    return arm.size * gain, arm.size * odds / (1 + bet)
+
+
+@kernel
+def _unit_sd_gain(arm: Sample, stake: float, gap: float) -> tuple[float, float]:
+    """Σ (y − y²/6 − stake²/3) for y = stake × (x − m), held level past its peak, and its slope."""
+    gap = min(gap, 3 / stake)
+    squares = arm.scatter + arm.size * (gap * gap + 2)
+    return stake * (arm.size * gap - stake * squares / 6), stake * arm.size * (1 - stake * gap / 3)
+
+
+@kernel
+def capital(bets: Bets, arm: Sample, gap: float) -> tuple[float, float, float]:
+    """The log capital against a mean of `arm.mean` − `gap`, and its first two derivatives."""
+    if arm.size == 0:
+        return 0.0, 0.0, 0.0
+    top, total, first, second = -math.inf, 0.0, 0.0, 0.0
+    for at in range(len(STAKES)):
+        if bets.bounded:
+            gain, slope = _bounded_gain(arm, _ODDS[at], gap)
+        else:
+            gain, slope = _unit_sd_gain(arm, STAKES[at] / 2, gap)
+        gain += bets.log_shares[at]
+        weight = math.exp(-abs(gain - top))
+        if gain > top:
+            top, total, first, second = gain, total * weight, first * weight, second * weight
+            weight = 1.0
+        total, first, second = total + weight, first + weight * slope, second + weight * slope**2
+    first, second = first / total, second / total
+    return top + math.log(total), first, second * (1 + 1 / arm.size) - first * first
+
+
+@kernel
+def _joint_capital(bets: Bets, one: Sample, other: Sample, gap: float) -> tuple[float, float]:
+    """The least log capital of two bounded arms over all ways to share `gap`, and its slope.
+
+    Only one arm is pulled at a time, so the product of their capitals is a fair game too. Its
+    logarithm is convex in the share.
+    """
+    if one.size == math.inf or other.size == math.inf:
+        return capital(bets, other if one.size == math.inf else one, gap)[:2]
+    low, high = max(gap - other.mean, one.mean - 1), min(one.mean, gap - other.mean + 1)
+    part = min(max(gap * (other.size + 1) / (one.size + other.size + 2), low), high)
+    for _ in range(100):
+        own, rest = capital(bets, one, part), capital(bets, other, gap - part)
+        slope = own[1] - rest[1]
+        low, high = (low, part) if slope > 0 else (part, high)
+        if abs(slope) * (high - low) < _TOLERANCE or slope**2 < _TOLERANCE * (own[2] + rest[2]):
+            break
+        part -= slope / (own[2] + rest[2])
+        part = part if low < part < high else (low + high) / 2
+    return own[0] + rest[0], min(own[1], rest[1]) if abs(slope) > 1e-2 * own[1] else own[1]
+
+
+@kernel
+def _room(bets: Bets, arm: Sample) -> float:
+    return 0.0 if arm.size == math.inf else arm.mean if bets.bounded else 6 / STAKES[-1]
+
+
+@kernel
+def _solve(bets: Bets, one: Sample, other: Sample, goal: float) -> float:
+    """The gap at which the log capital reaches `goal`, by Newton's method within a bracket."""
+    low, high = 0.0, _room(bets, one) + _room(bets, other)
+    if high == 0 or _joint_capital(bets, one, other, high)[0] < goal:
+        return high if bets.bounded or high == 0 else math.inf
+    variance = (one.scatter + 1) / (one.size + 1) ** 2 + (other.scatter + 1) / (other.size + 1) ** 2
+    gap = min(3.5 * math.sqrt(variance), high / 2)
+    for _ in range(200):
+        value, slope = _joint_capital(bets, one, other, gap)
+        if abs(value - goal) < 100 * _TOLERANCE:
+            return gap
+        low, high = (low, gap) if value > goal else (gap, high)
+        following = gap - (value - goal) / slope
+        gap = following if low < following < high else min((low + high) / 2, 4 * gap)
+    return high
+
+
+@kernel
+def lower_bound(bets: Bets, arm: Sample, risk: float) -> float:
+    """The chance that the arm's true mean is ever below this is at most `risk`."""
+    return arm.mean - _solve(bets, arm, Sample(math.inf, 0.0, 0.0), -math.log(risk))
+
+
+@kernel
+def upper_bound(bets: Bets, arm: Sample, risk: float) -> float:
+    return bets.bounded - lower_bound(bets, mirrored(bets, arm), risk)
+
+
+@kernel
+def least_lead(bets: Bets, one: Sample, other: Sample, risk: float) -> float:
+    """The chance that one's true mean less the other's is ever below this is at most `risk`."""
+    if bets.bounded:
+        return one.mean - other.mean - _solve(bets, one, mirrored(bets, other), -math.log(risk))
+    # This capital is not convex, so its least value could be missed. Each arm takes half the risk.
+    risk /= 2 if max(one.size, other.size) < math.inf else 1
+    return lower_bound(bets, one, risk) - upper_bound(bets, other, risk)
