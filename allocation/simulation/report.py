@@ -28,16 +28,28 @@ class Chart(NamedTuple):
 _REGRET = Chart("regret", "Regret so far", "Lower is better.")
 _OUTCOME = Chart("total_outcome", "Total outcome so far", "Summed over the allocations.")
 _SHARE = Chart("best_arm_share", "Share on the best arm", "Of the latest allocations.", 100, "%")
+_MEANINGS = {
+    "Regret": "The sum of the gaps between the best arm's true mean and each chosen arm's.",
+    "Regret, against the first": "Compared run by run, which cancels the luck that designs share.",
+    "Regret for the effort": "How much more the same effort would have earned on the best arm.",
+    "Discounted outcome": "Each outcome, discounted by the effort that was spent before it.",
+    "Total outcome": "The sum of a run's outcomes, or of its stages' rewards.",
+    "Ends on the best arm": "How often a run's last allocation went to the best arm.",
+    "Finds the best arm": "How often the arm with the best final estimate is truly the best.",
+}
 
 
 def html_report(simulation: Simulation) -> str:
     """The page, which loads nothing from anywhere."""
     script = _read("vendor/uPlot.iife.min.js") + _read("page/report.js")
+    overview = figures.overview(simulation)
+    explained = [measure for measure, *_ in overview.rows if measure in _MEANINGS]
     return Template(_read("page/report.html")).substitute(
         title=escape(" · ".join(design.name for design in simulation.designs)),
         world=escape(simulation.world),
         verdict=escape(figures.verdict(simulation)),
-        overview=_table(figures.overview(simulation), len(simulation.designs)),
+        overview=_table(overview, len(simulation.designs)),
+        meanings="".join(f"<dt>{name}</dt><dd>{_MEANINGS[name]}</dd>" for name in explained),
         charts="".join(_figure(simulation, chart) for chart in _charts(simulation)),
         pulls=_pulls(simulation),
         settings=_table(_settings(simulation)),
