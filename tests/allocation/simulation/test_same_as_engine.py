@@ -11,6 +11,7 @@ from tests.allocation.simulation.worlds import PROJECT, projects
 RULES = CLASSIC | {
     "gittins": {"name": "gittins", "discount": 0.9},
     "gittins_by_horizon": {"name": "gittins"},
+    "forward_gittins": {"name": "forward_gittins", "discount": 0.9},
     "window": {"name": "epsilon_greedy", "forgetting": {"mode": "window", "size": 5}},
     "fading": {"name": "ucb", "forgetting": {"mode": "exponential", "weight": 0.9}},
     "changes": {"name": "thompson", "forgetting": {"mode": "change_detection", "threshold": 2}},
