@@ -23,7 +23,7 @@ _FILE = "backup"
 
 
 def back_up(path: Path) -> None:
-    """Everything as of one moment, while the server goes on. The file appears whole or not at all."""
+    """Everything as of one moment. The file appears whole or not at all."""
     if path.exists():
         raise Problem(409, "file_exists", f"{path} exists already. Name a new file.")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:

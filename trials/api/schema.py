@@ -39,9 +39,9 @@ def documented(
     statuses: Sequence[int] = (200,),
     query: type[BaseModel] | None = None,
     paged: bool = False,
-    media: str = "application/json",
+    files: Sequence[str] = (),
 ) -> Callable[[Method], Method]:
-    """Describe one method of a view. Its docstring is the description."""
+    """Describe one method of a view. `files` are the media types of what it downloads."""
     shape = returns if returns is None or isinstance(returns, dict) else reference(returns)
     parameters = _parameters(query) if query else []
     if paged:
@@ -50,9 +50,9 @@ def documented(
             OpenApiParameter("cursor", str, description='From the address in "next".'),
             OpenApiParameter("limit", {"type": "integer", "minimum": 1, "maximum": 10_000}),
         ]
-    responses: dict[Any, Any] = {
-        (status, media): OpenApiResponse(shape, "Done.") for status in statuses
-    }
+    responses: dict[Any, Any] = {status: OpenApiResponse(shape, "Done.") for status in statuses}
+    if files:
+        responses = {(200, media): OpenApiResponse({"type": "string"}, "Done.") for media in files}
     problem = OpenApiResponse(reference(ProblemDocument), "Refused, or failed.")
     return extend_schema(
         operation_id=name,
@@ -79,6 +79,11 @@ def object_of(**properties: dict[str, Any]) -> dict[str, Any]:
 def add_components(result: dict[str, Any], **_: object) -> dict[str, Any]:
     adapters = [(name, "validation", TypeAdapter(shape)) for name, shape in _shapes.items()]
     schemas = TypeAdapter.json_schemas(adapters, ref_template=_REFERENCE)[1]["$defs"]  # type: ignore[arg-type]
+    for schema in schemas.values():
+        for field in schema.get("properties", {}).values():
+            # Generators of clients reject a default that is an object, and would send a null one.
+            if isinstance(field.get("default"), dict | None):
+                field.pop("default", None)
     result["components"].setdefault("schemas", {}).update(schemas)
     return result
 

@@ -17,6 +17,7 @@ from trials.problems import Problem
 from trials.transfer import imports, uploads
 from trials.transfer.arms import ArmsImported, import_arms
 from trials.transfer.choices import ArmChoices, ExportChoices, OutcomeChoices, SheetChoices
+from trials.transfer.downloads import CONTENT_TYPES
 from trials.transfer.draft import Tally
 from trials.transfer.exports import export
 from trials.transfer.previews import ImportPreview, preview
@@ -119,14 +120,18 @@ class ArmImportPreviews(_TakesFile):
 
 
 class Export(View):
-    @documented("export_trial", returns=_FILE, query=ExportChoices, media="*/*")
+    @documented(
+        "export_trial", query=ExportChoices, files=[CONTENT_TYPES["csv"], CONTENT_TYPES["jsonl"]]
+    )
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
         """One row for each allocation, with corrections applied, as of one moment."""
         return export(self.actor, slug, request.query_params.dict()).response()
 
 
 class Sheet(View):
-    @documented("get_bench_sheet", returns=_FILE, query=SheetChoices, media="*/*")
+    @documented(
+        "get_bench_sheet", query=SheetChoices, files=[CONTENT_TYPES["csv"], CONTENT_TYPES["xlsx"]]
+    )
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
         """The allocations that await an outcome, to be filled in and imported."""
         return bench_sheet(self.actor, slug, request.query_params.dict()).response()

@@ -12,6 +12,8 @@ from trials.api.schema import documented
 from trials.models import AuditEntry
 from trials.services import audit
 
+_MEDIA = "application/octet-stream"
+
 
 class AuditAnswer(TypedDict):
     trial: str | None
@@ -55,9 +57,9 @@ class ServerAudit(View):
 
 
 class Record(View):
-    @documented("export_record", returns={"type": "string"}, media="application/jsonl")
+    @documented("export_record", files=[_MEDIA])
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
-        """Every event, for `nextarm verify`. It names no subject, and has the seed once finished."""
+        """Every event as JSON Lines, for `nextarm verify`. It has the seed once finished."""
         headers = {"Content-Disposition": f'attachment; filename="{slug}-record.jsonl"'}
         lines = audit.export_record(self.actor, slug)
-        return StreamingHttpResponse(lines, content_type="application/jsonl", headers=headers)
+        return StreamingHttpResponse(lines, content_type=_MEDIA, headers=headers)

@@ -35,7 +35,7 @@ class Command(DatabaseCommand):
 def _summary(checker: Checker) -> str:
     allocations, outcomes, versions = checker.mark
     lines = [
-        f"Verified. Allocations: {allocations:,}. Outcome log: {outcomes:,}. Versions: {versions:,}.",
+        f"Verified {allocations:,} allocations, {outcomes:,} outcomes and {versions:,} versions.",
         f"Hash chain:  {checker.head}",
     ]
     if checker.seed is None:
