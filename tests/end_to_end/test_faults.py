@@ -45,7 +45,8 @@ class Clients:
 
     def insist(self, client, what, **request):
         for attempt in count(client // 2):
-            assert time.monotonic() < self.deadline
+            if time.monotonic() > self.deadline:
+                break
             try:
                 api = self.apis[attempt % len(self.apis)]
                 response = api.post(f"trials/{self.trial}/{what}", **request)
@@ -57,6 +58,7 @@ class Clients:
                 assert response.status_code == 503, response.text
                 self.refusals.append(response)
             time.sleep(0.05)
+        raise TimeoutError(what)
 
     def get_on(self):
         wanted = len(self.acknowledged) + 30

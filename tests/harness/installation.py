@@ -15,10 +15,10 @@ COMMAND = str(Path(sys.executable).with_name("nextarm"))
 
 
 class Server(Program):
-    def __init__(self, arguments: list[str], **options: Any) -> None:
+    def __init__(self, arguments: list[str], command: str = COMMAND, **options: Any) -> None:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        super().__init__([COMMAND, *arguments, "--port", str(self.port)], **options)
+        super().__init__([command, *arguments, "--port", str(self.port)], **options)
 
     def is_ready(self) -> bool:
         try:
