@@ -1,6 +1,78 @@
-"""The staff pages' addresses."""
+"""The staff pages' addresses. `dashboard.navigation` puts them in the menus."""
 
-from django.contrib.auth.views import LoginView
-from django.urls import path
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import include, path, re_path
+from django.views.generic import RedirectView
 
-urlpatterns = [path("login/", LoginView.as_view(), name="login")]
+from dashboard.views import (
+    allocations,
+    arms,
+    explorer,
+    files,
+    health,
+    keys,
+    log,
+    outcomes,
+    overview,
+    people,
+    settings,
+    simulations,
+    trials,
+)
+
+_of_a_trial = [
+    path("", overview.overview, name="trial"),
+    path("connect/", overview.connect, name="connect"),
+    path("allocate/", allocations.one, name="allocate"),
+    path("allocate/batch/", allocations.batch, name="allocate-batch"),
+    path("allocate/chosen/", allocations.chosen, name="allocate-chosen"),
+    path("allocate/preview/", allocations.preview, name="preview"),
+    re_path(r"^allocate/sheets/(?P<digest>[0-9a-f]{64})/$", allocations.sheet, name="sheet"),
+    path("outcomes/", outcomes.pending, name="pending"),
+    path("outcomes/by-subject/", outcomes.by_subject, name="report"),
+    path("outcomes/of/<slug:id>/", outcomes.enter, name="enter"),
+    path("arms/", arms.arm_list, name="arms"),
+    path("arms/new/", arms.add, name="add-arms"),
+    path("arms/<int:number>/", arms.edit, name="arm"),
+    path("arms/<int:number>/retire/", arms.retire, name="retire"),
+    path("log/", log.allocations, name="log"),
+    path("log/outcomes/", log.outcomes, name="outcome-log"),
+    path("log/versions/", log.versions, name="versions"),
+    path("log/audit/", log.trial_audit, name="audit"),
+    path("log/<slug:id>/", log.allocation, name="allocation"),
+    path("log/<slug:id>/sheet/", allocations.batch_sheet, name="batch-sheet"),
+    path("files/outcomes/", files.upload_outcomes, name="import-outcomes"),
+    path("files/outcomes/<uuid:id>/", files.check_outcomes, name="check-outcomes"),
+    path("files/outcomes/jobs/<uuid:id>/", files.import_job, name="import"),
+    path("files/arms/", files.upload_arms, name="import-arms"),
+    path("files/arms/<uuid:id>/", files.check_arms, name="check-arms"),
+    path("files/download/", files.downloads, name="downloads"),
+    path("files/download/export/", files.export, name="export"),
+    path("files/download/sheet/", files.bench_sheet, name="bench-sheet"),
+    path("simulate/", simulations.simulate, name="simulate"),
+    path("simulate/<uuid:id>/", simulations.simulation, name="simulation"),
+    path("settings/", settings.design, name="design"),
+    path("settings/status/", settings.status, name="status"),
+    path("settings/copy/", settings.copy, name="copy"),
+    path("settings/erase/", settings.erase, name="erase"),
+    path("settings/delete/", settings.delete, name="delete"),
+]
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="trials")),
+    path("trials/", trials.trial_list, name="trials"),
+    path("trials/new/", trials.new_trial, name="new-trial"),
+    path("trials/<slug:slug>/", include(_of_a_trial)),
+    path("explorer/", explorer.explorer, name="explorer"),
+    path("people/", people.person_list, name="people"),
+    path("people/new/", people.new_person, name="new-person"),
+    path("people/audit/", log.server_audit, name="server-audit"),
+    path("people/<int:id>/", people.person, name="person"),
+    path("keys/", keys.key_list, name="keys"),
+    path("keys/new/", keys.new_key, name="new-key"),
+    path("keys/<int:id>/revoke/", keys.revoke, name="revoke"),
+    path("health/", health.health, name="health"),
+    path("password/", people.ChangePassword.as_view(), name="password"),
+    path("login/", LoginView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+]

@@ -1,0 +1,44 @@
+"""What in a trial is waiting for a person."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from django.utils import timezone
+
+from dashboard.reasons import why_closed
+from dashboard.wording import count_of
+from trials.models import Allocation
+from trials.queries import Standing
+from trials.record.state import TrialState
+
+_LONG_WAIT = timedelta(days=7)
+_MANY_MISSING = 0.2
+
+
+def notices(state: TrialState, standings: Sequence[Standing]) -> Iterator[str]:
+    status = state.trial.status
+    if status == "archived":
+        return
+    if status == "draft":
+        yield "Not started yet."
+    if status == "running" and (closed := why_closed(state)):
+        yield f"{closed}."
+    if days := _longest_wait(state):
+        yield f"An outcome has been pending for {days:,} days."
+    missing = sum(standing.counts.missing for standing in standings)
+    settled = missing + sum(standing.counts.observed for standing in standings)
+    if missing >= 5 and missing > _MANY_MISSING * settled:
+        yield f"{missing / settled:.0%} of the outcomes are missing."
+    shelved = sum(s.view.advice == "shelve" and s.view.stage != "end" for s in standings)
+    if shelved and status == "running":
+        yield f"{count_of(shelved, 'arm')} could be shelved."
+
+
+def _longest_wait(state: TrialState) -> int:
+    """In days, or 0 if it is nothing unusual. A trial with a window closes its own."""
+    if state.design.silence:
+        return 0
+    pending = Allocation.objects.filter(trial=state.trial, status="pending").order_by("sequence")
+    oldest = pending.values_list("created_at", flat=True).first()
+    wait = timezone.now() - oldest if oldest else timedelta()
+    return wait.days if wait >= _LONG_WAIT else 0

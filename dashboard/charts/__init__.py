@@ -1,0 +1,1 @@
+"""What the charts show. Bars and curves are drawn as SVG in tables, and lines by uPlot."""

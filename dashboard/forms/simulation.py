@@ -1,0 +1,106 @@
+"""Which policies to try beside a trial's own, and in what kind of world."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from allocation.design import Design
+from allocation.policies.registry import POLICIES
+from allocation.simulation import Scenario
+from dashboard.forms.base import Section, cards, show_when
+from dashboard.forms.questions import design_settings
+from dashboard.forms.schema import settings_of
+from dashboard.forms.settings import SettingsForm
+from dashboard.simulations import with_policy
+from dashboard.wording import policy_title
+from trials.problems import Problem, invalid
+from trials.queries import Standing
+
+_USUAL_RIVALS = ["gittins", "thompson", "epsilon_greedy", "fixed"]
+_WORLDS = [
+    ("random", "Unknown", "New true means are drawn for every run."),
+    ("present", "As they look now", "Each arm's present estimate is taken as the truth."),
+    ("typed", "As I say", "Give each arm's true mean."),
+]
+_SIZES = ("steps", "runs")
+
+
+class SimulationForm(SettingsForm):
+    world = cards(_WORLDS, label="How good are the arms really?", initial="random", required=False)
+    means = forms.CharField(
+        label="True means",
+        help_text="In the order in which the arms were added, such as 0.3, 0.5.",
+        required=False,
+    )
+
+    def __init__(self, data: QueryDict | None, design: Design) -> None:
+        super().__init__(data)
+        self.staged = design.outcome.type == "staged"
+        show_when(self.fields["means"], {"world": ["typed"]})
+        self.fields["rivals"] = forms.MultipleChoiceField(
+            label="Compare it with",
+            choices=_rivals(design),
+            initial=_USUAL_RIVALS,
+            required=False,
+            widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
+        )
+        numeric = ("sd", "noise") if design.outcome.type == "numeric" else ()
+        self.finer = ("batch", "delay", "lost", *numeric, "seed")
+        sizes = {"steps": min(design.horizon or 1000, 10_000), "runs": 200}
+        self.include((s for s in settings_of(Scenario) if s.name in _SIZES + self.finer), sizes)
+        self.fields["steps"].label = "Allocations in each run"
+        self.fields["steps"].help_text = ""
+        self.include(
+            replace(each, schema=each.schema | {"default": None, "description": ""})
+            if each.name == "policy.name"
+            else each
+            for each in design_settings()
+            if each.path[0] == "policy"
+        )
+
+    def sections(self) -> list[Section]:
+        compared = ["rivals"] * bool(self["rivals"].subwidgets)
+        return [
+            self.section("", [*compared, *["world", "means"] * (not self.staged), *_SIZES]),
+            self.section("A policy with other settings", self.names_under("policy"), True),
+            self.section("Batches, delays and losses", self.finer, True),
+        ]
+
+    def body(self, standings: Sequence[Standing]) -> dict[str, Any]:
+        scenario = self.typed_settings()
+        policies = [{"name": name} for name in self.cleaned_data["rivals"]]
+        if "policy" in scenario:
+            policies.append(scenario.pop("policy"))
+        if not self.staged:
+            scenario["means"] = self._means(standings)
+        return {"scenario": scenario, "policies": policies}
+
+    def mark(self, path: str, message: str) -> None:
+        hidden = path.startswith("means") and self.data.get("world") != "typed"
+        super().mark("world" if hidden else path, message)
+
+    def _means(self, standings: Sequence[Standing]) -> object:
+        if self.cleaned_data["world"] == "present":
+            return [standing.view.estimate for standing in standings]
+        if self.cleaned_data["world"] != "typed":
+            return "random"
+        try:
+            return [float(each) for each in self.cleaned_data["means"].replace(",", " ").split()]
+        except ValueError:
+            raise invalid("means", "Give numbers with commas between, such as 0.3, 0.5.") from None
+
+
+def _rivals(design: Design) -> list[tuple[str, str]]:
+    """The policies that could run this trial with no settings of their own."""
+    found = []
+    for policy in POLICIES:
+        name = policy.model_json_schema()["properties"]["name"]["const"]
+        try:
+            if with_policy(design, {"name": name}).policy != design.policy:
+                found.append((name, policy_title(policy)))
+        except Problem:
+            continue
+    return found

@@ -1,0 +1,112 @@
+"""The record: allocations, outcomes and changes of design, and why each arm was given."""
+
+import json
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from pydantic_core import from_json
+
+from dashboard import reasons, rows
+from dashboard.charts.bars import bars
+from dashboard.forms.base import posted
+from dashboard.forms.log import LogFilter, OutcomeLogFilter
+from dashboard.forms.outcomes import CorrectionForm
+from dashboard.paging import page_of
+from dashboard.visits import Visit, actor_of, trial_view
+from dashboard.wording import count_of
+from trials import queries
+from trials.access import Right
+from trials.files.problems import listing
+from trials.models import Allocation, Amendment, Origin
+from trials.record import designs
+from trials.services import audit
+from trials.services.corrections import correct
+
+_MOST_ARMS = 20
+
+
+@trial_view(Right.READ)
+def allocations(visit: Visit) -> HttpResponse:
+    form = LogFilter(visit.request.GET, visit.state.design)
+    found = Allocation.objects.none()
+    if form.is_valid():
+        with form.refusals():
+            found = queries.allocations(visit.state, form.given(*form.fields))
+    page = page_of(visit.request, found, "-sequence")
+    return visit.page("log", form=form, page=page, entries=rows.shown(visit.state, page.rows))
+
+
+@trial_view(Right.READ)
+def outcomes(visit: Visit) -> HttpResponse:
+    form = OutcomeLogFilter(visit.request.GET)
+    log = queries.outcome_log(visit.state, {})
+    page = page_of(
+        visit.request, log.filter(**form.given("kind")) if form.is_valid() else log, "-number"
+    )
+    entries = rows.shown(visit.state, page.rows)
+    return visit.page("outcome_log", form=form, page=page, entries=entries)
+
+
+@trial_view(Right.READ)
+def versions(visit: Visit) -> HttpResponse:
+    page = page_of(visit.request, visit.state.trial.amendments.all(), "-version")
+    return visit.page("versions", page=page, entries=[(row, _changes(row)) for row in page.rows])
+
+
+@trial_view(Right.READ)
+def trial_audit(visit: Visit) -> HttpResponse:
+    entries = audit.entries(visit.actor, visit.slug)
+    return visit.page("audit", page=page_of(visit.request, entries, "-id"))
+
+
+def server_audit(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, audit.entries(actor_of(request), None), "-id")
+    return render(request, "dashboard/audit.html", {"page": page})
+
+
+@trial_view(Right.READ)
+def allocation(visit: Visit, id: str) -> HttpResponse:
+    state = visit.state
+    row = queries.allocation(state, id)
+    form = CorrectionForm(posted(visit.request), state.design, row)
+    if form.is_bound:
+        visit.actor.require(Right.CHANGE, visit.slug)
+    if form.is_valid():
+        with form.refusals():
+            body = form.outcome() | form.given("reason", "whole_batch")
+            done = correct(visit.actor, visit.slug, id, body, form.once(visit.actor, [id, body]))
+            corrected = f"Corrected {count_of(len(done.allocations), 'allocation')}."
+            return visit.go("allocation", id, saying=corrected if done.created else "No change.")
+    steps = list(queries.outcome_log(state, {"allocation": id}).order_by("number"))
+    return visit.page(
+        "allocation",
+        entry=rows.shown(state, [row])[0],
+        entries=rows.shown(state, steps),
+        eligible=[state.design.arms[arm] for arm in row.eligible_arms or ()],
+        form=form,
+        **({} if row.origin == Origin.EXTERNAL else _explanation(visit, row)),
+    )
+
+
+def _explanation(visit: Visit, row: Allocation) -> dict[str, Any]:
+    design = designs.at_version(visit.state.trial, row.design_version)
+    standings = queries.explain(visit.state, row)
+    shown = reasons.ranked(design, standings)[:_MOST_ARMS]
+    if row.arm not in shown:
+        shown[-1] = row.arm
+    why = reasons.reason(design, standings, row.arm, past=True)
+    return {"bars": bars(standings, shown), "why": why, "arms_then": len(standings)}
+
+
+def _changes(amendment: Amendment) -> list[tuple[str, str]]:
+    changes = from_json(amendment.changes)
+    if len(arms := changes.get("arms", [])) > 1:
+        changes["arms"] = listing([arm["key"] for arm in arms])
+    return [(name, _as_text(value)) for name, value in changes.items() if value != ""]
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return "removed"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,86 @@
+"""Figures, names and times as the pages write them."""
+
+from datetime import datetime
+
+from django.utils import dateformat, timezone
+
+from allocation.design import ArmDesign, Design
+from allocation.policies.contract import Policy
+from allocation.simulation.figures import number
+
+NOTHING = "–"
+UNITS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return NOTHING
+    if 0 < abs(share) < 5e-5:
+        return "<0.01%"
+    return f"{share:.{2 if 0 < abs(share) < 0.05 else 1}%}"
+
+
+def chance(share: float | None) -> str:
+    """Rounding never turns what may happen into what must, or cannot."""
+    if share is None:
+        return NOTHING
+    if 0 < share < 0.01 or 0.99 < share < 1 - 1e-9:
+        return "<1%" if share < 0.5 else ">99%"
+    return f"{share:.0%}"
+
+
+def amount(value: float | None, design: Design) -> str:
+    """A mean or an index, on the outcome's own scale."""
+    if value is None:
+        return NOTHING
+    return (percent(value) if design.outcome.type == "binary" else _figure(value)).replace("-", "−")
+
+
+def _figure(value: float) -> str:
+    """At everyday sizes with two decimals, so that a column lines up."""
+    return f"{value:.2f}" if 0.1 <= abs(value) < 1000 else number(value)
+
+
+def roughly(value: float) -> str:
+    """An estimate, to three digits at most."""
+    rounded = float(f"{value:.3g}")
+    return number(round(rounded) if abs(rounded) >= 10 else float(f"{value:.2g}")).replace("-", "−")
+
+
+def outcome(design: Design, arm: int, value: float | None) -> str:
+    if value is None:
+        return NOTHING
+    return as_read(design.show_value(arm, value), design)
+
+
+def as_read(shown: float | str, design: Design) -> str:
+    """An outcome in the form in which it is posted."""
+    if design.outcome.type == "binary":
+        return "Yes" if shown else "No"
+    return shown if isinstance(shown, str) else f"{shown:.15g}"
+
+
+def name_of(arm: ArmDesign) -> str:
+    return arm.label or arm.key
+
+
+def policy_title(policy: Policy | type[Policy]) -> str:
+    kind = policy if isinstance(policy, type) else type(policy)
+    return kind.model_fields["name"].title or kind.__name__
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def duration(seconds: float) -> str:
+    """In the largest unit that says it exactly."""
+    unit = next((unit for unit, size in UNITS.items() if seconds % size == 0), "second")
+    return f"{seconds / UNITS[unit]:.15g} {unit}{'s' * (seconds != UNITS[unit])}"
+
+
+def moment(when: datetime) -> str:
+    """In the reader's time zone, which it names."""
+    local = timezone.localtime(when)
+    zone = local.tzname() or ""
+    return f"{dateformat.format(local, 'j M Y, H:i')} {zone if zone.isalpha() else 'UTC' + zone}"
