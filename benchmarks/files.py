@@ -1,55 +1,108 @@
-"""Reading and writing outcomes, beside a bare pass of the standard library's csv module."""
+"""Importing and exporting by the commands, while a client goes on asking the same trial for arms.
 
+The baseline is a bare pass of the standard library's csv module over the same file.
+"""
+
+import argparse
 import csv
+import os
 import random
-import resource
+import subprocess
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import Event
 
-from trials.files.outcomes import Expected, OutcomeFile
-from trials.files.writers import csv_chunks, jsonl_chunks
+from tests.harness.api import Api
+from tests.harness.installation import COMMAND, Installation
+from tests.harness.programs import Postgres
 
-ROWS = 1_000_000
-HEADINGS = ("subject", "arm", "outcome", "observed_at")
-
-
-def outcomes(count: int) -> Iterator[tuple[object, ...]]:
-    """Every subject, value and time differs, so that only the arms can be remembered."""
-    generator, start = random.Random(1), datetime(2027, 1, 1, tzinfo=UTC)
-    for n in range(count):
-        value = round(generator.uniform(0, 100), 5)
-        yield f"P-{n}", f"arm {n % 24}", value, start + timedelta(seconds=n)
+ARMS = [f"arm {number}" for number in range(24)]
 
 
-def rate(work: Callable[[], Iterable[object]]) -> float:
-    start = time.perf_counter()
-    deque(work(), maxlen=0)
-    return ROWS / (time.perf_counter() - start)
+def write_outcomes(path: Path, count: int) -> float:
+    """Subjects in no order, which is the worst for an index. Returns the baseline's seconds."""
+    draw = random.Random(1)
+    with path.open("w") as file:
+        file.write("subject,arm,outcome\n")
+        for n in range(count):
+            file.write(f"P-{draw.getrandbits(64):x},{ARMS[n % 24]},{draw.uniform(0, 100):.4f}\n")
+    with path.open(newline="") as file:
+        start = time.perf_counter()
+        deque(csv.reader(file), maxlen=0)
+        return time.perf_counter() - start
+
+
+def timed(installation: Installation, *arguments: str) -> tuple[float, float]:
+    """A command's seconds, and its peak memory in MB."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    command = subprocess.Popen(
+        [COMMAND, *arguments], env=installation.environment, stdout=quiet, stderr=quiet
+    )
+    _, status, usage = os.wait4(command.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments[0]} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+@contextmanager
+def asking(api: Api, slug: str) -> Iterator[list[float]]:
+    """Each request's seconds. A request that fails ends the benchmark."""
+    waits: list[float] = []
+    over = Event()
+
+    def ask() -> None:
+        while not over.wait(0.05):
+            start = time.perf_counter()
+            api.allocate(slug)
+            waits.append(time.perf_counter() - start)
+
+    with ThreadPoolExecutor() as pool:
+        client = pool.submit(ask)
+        try:
+            yield waits
+        finally:
+            over.set()
+        client.result()
+
+
+def measure(installation: Installation, sizes: list[int]) -> None:
+    api, path = Api(installation.serve().url, installation.key()), installation.home / "rows.csv"
+    idle: dict[str, float] = {}
+    # The time for one row is that of starting the command, and is taken off the others.
+    for rows in [1, *sizes]:
+        design = {"outcome": {"type": "numeric"}, "policy": {"name": "epsilon_greedy"}}
+        slug, baseline = api.create_trial(f"t{rows}", ARMS, **design), write_outcomes(path, rows)
+        api.allocate(slug)
+        for name, more in (("import_outcomes", [str(path)]), ("export_trial", [])):
+            with asking(api, slug) as waits:
+                seconds, megabytes = timed(installation, name, slug, *more)
+            if rows == 1:
+                idle[name] = seconds
+                continue
+            seconds -= idle[name]
+            print(
+                f"  {name:16}{rows:10,} rows {rows / seconds:9,.0f} a second "
+                f"({baseline / seconds:.3f}× the baseline) {megabytes:4.0f} MB; "
+                f"{len(waits):,} requests answered, the slowest in {max(waits):.2f} s"
+            )
+        assert api.total(slug, "observed") == rows
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "outcomes.csv")
-        with path.open("wb") as file:
-            file.writelines(csv_chunks(HEADINGS, outcomes(ROWS)))
-        with path.open(encoding="utf-8-sig", newline="") as text:
-            baseline = rate(lambda: csv.reader(text))
-        sample, expected = list(outcomes(1000)) * (ROWS // 1000), Expected("numeric")
-        with path.open("rb") as source:
-            rates = {
-                "csv.reader alone": baseline,
-                "read 4 columns": rate(lambda: OutcomeFile(source, expected)),
-                "read without dates": rate(lambda: OutcomeFile(source, expected, {"date": ""})),
-                "write CSV": rate(lambda: csv_chunks(HEADINGS, sample)),
-                "write JSON Lines": rate(lambda: jsonl_chunks(HEADINGS, sample)),
-            }
-    for name, rows in rates.items():
-        print(f"{name:20}{rows:12,.0f} rows a second {rows / baseline:6.2f}× the baseline")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=int, nargs="*", default=[20_000, 200_000])
+    sizes = parser.parse_args().rows
+    for database in ("SQLite", "PostgreSQL"):
+        print(database)
+        with ExitStack() as stack:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            url = "" if database == "SQLite" else stack.enter_context(Postgres(durable=True)).url()
+            measure(stack.enter_context(Installation(home, url)), sizes)
 
 
 if __name__ == "__main__":

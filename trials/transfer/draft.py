@@ -251,4 +251,6 @@ def _move(ledger: Ledger, steps: list[Step]) -> None:
     """Take the copy of a project on, so that its next row is judged from its next stage."""
     outcomes.check_moves(ledger, steps, "value")
     if (value := steps[-1].value) is not None:
-        ledger.engine.observe([steps[-1].allocation.arm], [value])
+        arms = [steps[-1].allocation.arm]
+        ledger.engine.enrol(arms, external=True)
+        ledger.engine.observe(arms, [value])

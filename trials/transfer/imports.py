@@ -74,6 +74,8 @@ def submit(actor: Actor, slug: str, file: IO[bytes], data: object, once: Once | 
 def start(actor: Actor, slug: str, upload_id: UUID | str, data: object) -> Job:
     """Confirm an upload, with the columns and options that were settled on."""
     upload = uploads.find(actor, slug, upload_id)
+    if begun := Job.objects.filter(trial=upload.trial, parameters__upload=str(upload.pk)).first():
+        return begun  # A second click on the same button.
     parameters = {
         "upload": str(upload.pk),
         "choices": parse(OutcomeChoices, data).model_dump(),

@@ -71,7 +71,8 @@ def opened(actor: Actor, slug: str, upload_id: UUID | str) -> Iterator[IO[bytes]
     upload = find(actor, slug, upload_id)
     with tempfile.TemporaryFile() as file:
         for number in _numbers(upload.pk):
-            file.writelines(upload.chunks.filter(number=number).values_list("data", flat=True))
+            chunk = UploadChunk.objects.filter(upload=upload, number=number)
+            file.writelines(chunk.values_list("data", flat=True))
         # Part of a file could pass for a whole one.
         if file.tell() != upload.size:
             raise _gone()

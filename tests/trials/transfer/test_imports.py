@@ -9,7 +9,7 @@ from trials.access import COMMAND_LINE
 from trials.background import jobs, tasks
 from trials.models import Upload, UploadChunk
 from trials.services import silence
-from trials.transfer import uploads
+from trials.transfer import imports, uploads
 
 RESULTS = "arm,outcome\na,1\na,0\nb,1\nb,\n"
 STAGES = [
@@ -210,6 +210,16 @@ def test_a_repeated_request_gets_the_same_job(api):
     assert refusal(send(api, trial, RESULTS + "a,1\n", headers=key))[1] == "idempotency_key_reused"
     assert finished(api, again)["result"]["recorded"] == 4
     assert not Upload.objects.exists()
+
+
+def test_an_upload_that_is_confirmed_twice_makes_one_job(api):
+    trial = api.create_trial()
+    upload = uploads.store(COMMAND_LINE, trial, io.BytesIO(b"x,y\na,1\n"))
+    choices = {"arm_column": "x", "outcome_column": "y"}
+    first, again = (imports.start(COMMAND_LINE, trial, upload.pk, choices) for _ in range(2))
+    assert first.pk == again.pk
+    jobs.run(str(first.pk))
+    assert api.total(trial, "observed") == 1
 
 
 def test_a_cancelled_import_counts_nothing_and_keeps_no_file(api):
