@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from allocation.combinations.policy import Genetic
 from allocation.policies.contract import Policy
 from allocation.policies.epsilon_greedy import EpsilonGreedy
 from allocation.policies.explore_then_commit import ExploreThenCommit
 from allocation.policies.fixed import Fixed
+from allocation.policies.forward_gittins import ForwardGittins
 from allocation.policies.gittins import Gittins
 from allocation.policies.holland import Holland
 from allocation.policies.thompson import Thompson
 from allocation.policies.ucb import UCB
 from allocation.policies.win_stay import WinStay
 
+# Those that choose among arms.
 POLICIES: list[type[Policy]] = [
     Gittins,
+    ForwardGittins,
     EpsilonGreedy,
     Thompson,
     UCB,
@@ -30,4 +34,4 @@ POLICIES: list[type[Policy]] = [
 if TYPE_CHECKING:
     AnyPolicy = Policy
 else:
-    AnyPolicy = Annotated[reduce(operator.or_, POLICIES), Field(discriminator="name")]
+    AnyPolicy = Annotated[reduce(operator.or_, POLICIES) | Genetic, Field(discriminator="name")]

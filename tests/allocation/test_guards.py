@@ -25,7 +25,7 @@ from tests.allocation.engines import (
     tally,
 )
 
-EVERY = CLASSIC | {"gittins": {"name": "gittins", "discount": 0.9}}
+EVERY = CLASSIC | {name: {"name": name, "discount": 0.9} for name in ("gittins", "forward_gittins")}
 THOMPSON = {"name": "thompson"}
 CONTROL = {"control": True}
 RANKED = [record(90, 10), record(50, 50), record(10, 90)]
