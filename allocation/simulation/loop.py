@@ -6,11 +6,14 @@ tile computed or to be cancelled, and go on when it is called again.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from allocation import events
+from allocation.blocks import swap_stratum
 from allocation.compiled import kernel
 from allocation.limits import MISSING, OK
 from allocation.policies.contract import Rule, Tiles
-from allocation.randomness import uniform
+from allocation.randomness import U, siphash, uniform
 from allocation.records import Arms, Floats, Ints, Trial
 from allocation.simulation import scoring, world
 from allocation.simulation.borrowing import borrowed
@@ -36,7 +39,9 @@ COURSE = layout(
     size="i8",  # of the next decision at most
     reported="i8",
 )
-FLIGHT = layout(arm="i8", value="f8", lost="?", decided_after="i8", reported_after="i8")
+FLIGHT = layout(
+    arm="i8", value="f8", lost="?", decided_after="i8", reported_after="i8", stratum="i8"
+)
 
 
 class Mind(NamedTuple):
@@ -46,6 +51,7 @@ class Mind(NamedTuple):
     arms: Arms
     memory: Floats
     constants: Floats
+    strata: Ints  # a row for each stratum that the design declares: its permuted block
 
 
 class Book(NamedTuple):
@@ -87,6 +93,7 @@ def _begin(mind: Mind, fresh: Mind, book: Book) -> None:
     mind.trials[0] = fresh.trials[0]
     for number in range(len(mind.arms)):
         mind.arms[number] = fresh.arms[number]
+    mind.strata[:] = 0
     course, trial = book.courses[0], mind.trials[0]
     trial.key0, trial.key1 = book.secrets[course.finished, 0], book.secrets[course.finished, 1]
     book.scores[0] = book.scores[1]
@@ -108,21 +115,27 @@ def _run(
     arms, memory, constants = borrowed(mind.arms), borrowed(mind.memory), borrowed(mind.constants)
     truths, data, moves = borrowed(truth.truths), borrowed(truth.data), borrowed(truth.moves)
     tiles, flights, places = borrowed(tiles), borrowed(book.flights), borrowed(book.chosen)
-    marks = book.marks
+    marks, strata = book.marks, borrowed(mind.strata)
     while score.made < course.steps:
         if course.allowance <= 0:
             return PAUSED
         made, count = score.made, min(course.size, course.batch_end - score.made)
         chosen = places[:count]
+        stratum = _arriving_stratum(trial, len(strata))
+        if len(strata):
+            swap_stratum(trial, arms, strata[stratum])
         status = compiled_decide(plan, choose, trial, arms, constants, tiles, chosen, False)
+        if status == OK:
+            events.enrol(trial, arms, chosen, False)
+        if len(strata):
+            swap_stratum(trial, arms, strata[stratum])
         if status == MISSING:
             return MISSING
         course.allowance -= count
         if status == OK:
-            events.enrol(trial, arms, chosen, False)
             for place in range(count):
                 flight = flights[score.made & (len(flights) - 1)]
-                flight.arm, flight.decided_after = chosen[place], made
+                flight.arm, flight.decided_after, flight.stratum = chosen[place], made, stratum
                 if score.made >= laws.next_change:
                     world.drift(laws, truths, score.made)
                 _pull(course, score, flight, laws, truths[flight.arm], data, moves)
@@ -141,6 +154,14 @@ def _run(
         _report(trial, arms, memory, course, flights, due, score.made)
         _open_batch(course, score.made)
     return OK
+
+
+@kernel
+def _arriving_stratum(trial: Trial, strata: int) -> int:
+    """Any of them, at random. The keys are swapped so that this is apart from the trial's draws."""
+    if strata < 2:
+        return 0
+    return int(np.int64(siphash(trial.key1, trial.key0, U(trial.sequence), U(0)) % U(strata)))
 
 
 @kernel

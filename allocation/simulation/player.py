@@ -43,7 +43,8 @@ class Player:
         """With `keep_all`, `book.flights` ends up holding every allocation of the last run."""
         state = State(design, trial_seed(scenario.seed, 0))
         self._rules = state.plan, state.choose
-        self._fresh = loop.Mind(state.trials, state.arms, state.memory, state.constants)
+        strata = np.zeros((len(design.strata or ()), len(design.arms) + 1), np.int64)
+        self._fresh = loop.Mind(state.trials, state.arms, state.memory, state.constants, strata)
         self._mind = loop.Mind._make(array.copy() for array in self._fresh)
         self._world, self._seed, self._cache = world.copy(), scenario.seed, IndexCache()
         self._allowance = 1
@@ -94,7 +95,7 @@ def _compiled(types: tuple[Any, ...]) -> Callable[..., int]:
 
     Left to itself, Numba would compile it again for each policy in each process.
     """
-    tiles, (trials, arms, _, constants) = types[:2]
+    tiles, (trials, arms, _, constants, _) = types[:2]
     rule = numba.types.FunctionType(numba.int64(trials.dtype, arms, constants, tiles, numba.int64))
     dispatcher: Any = loop.play
     entry: Callable[..., int] = dispatcher.compile((rule, rule, *types))

@@ -20,6 +20,7 @@ class Allocation(NamedTuple):
     lost: bool  # its outcome never came, and the design's `silence` applied instead
     decided_after: int  # so many allocations; the same for all of one decision
     reported_after: int
+    stratum: int  # its place in `design.strata`, if there are any
 
 
 class Round(NamedTuple):

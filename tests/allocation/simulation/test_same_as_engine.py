@@ -22,9 +22,10 @@ TIMINGS = {"singles": {}, "late": {"delay": 3}, "batches": {"batch": 7, "delay":
 def replay(design, run):
     engine = Engine(design, run.seed)
     for asked, reported in run.rounds():
-        arms = engine.decide(len(asked)).arms
+        stratum = design.strata and design.strata[asked[0].stratum]
+        arms = engine.decide(len(asked), stratum=stratum).arms
         assert arms.tolist() == [allocation.arm for allocation in asked]
-        engine.enrol(arms)
+        engine.enrol(arms, stratum=stratum)
         for allocation in reported:
             if not allocation.lost:
                 engine.observe([allocation.arm], [allocation.value])
@@ -47,6 +48,18 @@ def test_an_engine_repeats_a_run(rule, kind, timing):
     design = make_design(RULES[rule], 4, outcome={"type": kind}, horizon=60)
     run = trace(design, Scenario(means="random", seed=5, **TIMINGS[timing]), run=3)
     assert replay(design, run).enrolled == 60
+
+
+@pytest.mark.parametrize("timing", TIMINGS)
+@pytest.mark.parametrize("block_size", [None, 8])
+@pytest.mark.parametrize("rule", ["forward_gittins", "changes", "fixed"])
+def test_an_engine_repeats_a_run_under_guard_rails(rule, block_size, timing):
+    rails = {"burn_in": 45, "random_block_sizes": True, "strata": ["x", "y", "z"]}
+    rails |= {"block_size": block_size, "control_share": 0.3, "min_probability": 0.1}
+    design = make_design(RULES[rule], [{"control": True}, {}, {}, {}], horizon=120, **rails)
+    run = trace(design, Scenario(means="random", seed=5, **TIMINGS[timing]), run=3)
+    assert replay(design, run).enrolled == 120
+    assert {allocation.stratum for allocation in run.allocations} == {0, 1, 2}
 
 
 @pytest.mark.parametrize("silence", ["missing", 0])
