@@ -55,7 +55,9 @@ class _Asking(Strict):
     eligible: Annotated[list[Key], Field(min_length=1, max_length=10_000)] | None = Field(
         None, description="The only arms that may be given. All, if left out."
     )
-    stratum: Key | None = Field(None, description="A group, such as a site, kept in the record.")
+    stratum: Key | None = Field(
+        None, description="A group, such as a site, with blocks of its own."
+    )
 
 
 class Ask(_Asking):
@@ -195,3 +197,4 @@ class Preview(Strict):
 
     count: int = Field(1, ge=1, le=MOST_IN_A_BATCH, strict=False, description="The batch's size.")
     eligible: list[Key] = Field([], description="Repeat it for each arm. All, if left out.")
+    stratum: Key | None = Field(None, description="The group whose permuted block to look at.")

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from allocation.design import ArmDesign
-from allocation.engine import ArmView, Closed, Counts, Engine
+from allocation.engine import ArmView, BadStratum, Closed, Counts, Engine
 from trials.access import Actor, Right
 from trials.inputs import AllocationFilter, OutcomeFilter, Preview
 from trials.models import Allocation, Origin, Outcome, Trial, TrialStatus
 from trials.problems import Problem, parse
 from trials.record import replay
+from trials.record.group import refusal
 from trials.record.state import TrialState, reading
 from trials.services.outcomes import unknown_allocation
 
@@ -36,11 +37,13 @@ def read(actor: Actor, slug: str) -> AbstractContextManager[TrialState]:
     return reading(slug)
 
 
-def standings(engine: Engine, count: int = 1, eligible: list[int] | None = None) -> list[Standing]:
+def standings(
+    engine: Engine, count: int = 1, eligible: list[int] | None = None, stratum: str | None = None
+) -> list[Standing]:
     """Each arm, with its probability in a decision of that size among those arms."""
     views = engine.describe()
-    if count > 1 or eligible:
-        shares = engine.shares(count, eligible).tolist()
+    if count > 1 or eligible or stratum:
+        shares = engine.shares(count, eligible, stratum).tolist()
         views = [view._replace(probability=p) for view, p in zip(views, shares, strict=True)]
     arms = engine.design.arms
     return [Standing(arms[at], engine.counts(at), view) for at, view in enumerate(views)]
@@ -59,10 +62,11 @@ def preview(state: TrialState, data: object) -> list[Standing]:
     wanted = parse(Preview, data)
     eligible = [state.arm_number(key, "eligible") for key in wanted.eligible] or None
     try:
-        state.engine.shares(wanted.count, eligible)
-    except Closed as closed:
-        raise Problem(409, closed.code, str(closed)) from None
-    possible = [s for s in standings(state.engine, wanted.count, eligible) if s.view.probability]
+        state.engine.shares(wanted.count, eligible, wanted.stratum)
+    except (Closed, BadStratum) as error:
+        raise refusal(error) from None
+    found = standings(state.engine, wanted.count, eligible, wanted.stratum)
+    possible = [each for each in found if each.view.probability]
     return sorted(possible, key=lambda each: -each.view.probability)
 
 
@@ -100,4 +104,4 @@ def explain(state: TrialState, allocation: Allocation) -> list[Standing]:
         detail = "This outcome was gathered elsewhere, so no decision stands behind it."
         raise Problem(409, "not_decided_here", detail)
     engine = replay.engine_before(state.trial, first)
-    return standings(engine, first.batch_size, first.eligible_arms)
+    return standings(engine, first.batch_size, first.eligible_arms, first.stratum or None)

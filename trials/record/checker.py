@@ -125,7 +125,8 @@ class Checker:
             self._redraw(batch)
 
     def _redraw(self, batch: list[Allocation]) -> None:
-        arms, chances = self.engine.decide(len(batch), batch[0].eligible_arms)
+        first = batch[0]
+        arms, chances = self.engine.decide(len(batch), first.eligible_arms, first.stratum or None)
         for row, arm, chance in zip(batch, arms.tolist(), chances.tolist(), strict=True):
             expect(row, "arm number", row.arm, arm)
             # Another machine's logarithm may differ in its last bit.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from django.db import Error, transaction
 
 from allocation.design import Design
-from allocation.engine import Closed
+from allocation.engine import BadStratum, Closed
 from trials.access import Actor
 from trials.background import alarm
 from trials.ids import AllocationIds
 from trials.models import Allocation, Receipt
-from trials.problems import Problem
+from trials.problems import Problem, invalid
 from trials.record import receipts, storage
 from trials.record.ledger import Ledger
 from trials.record.receipts import Once
@@ -99,12 +99,19 @@ def _run_all(ledger: Ledger, group: list[Request]) -> list[Done | Problem]:
     ]
 
 
+def refusal(error: Closed | BadStratum) -> Problem:
+    """Why the engine would not allocate, as an answer."""
+    if isinstance(error, Closed):
+        return Problem(409, error.code, str(error))
+    return invalid("stratum", str(error))
+
+
 def _try(ledger: Ledger, request: Request, known: dict[str, Receipt]) -> Done | Problem:
     position = ledger.trial.position
     try:
         return _run(ledger, request, known)
-    except (Problem, Closed) as error:
-        problem = Problem(409, error.code, str(error)) if isinstance(error, Closed) else error
+    except (Problem, Closed, BadStratum) as error:
+        problem = error if isinstance(error, Problem) else refusal(error)
         if ledger.trial.position == position:
             return problem
         raise _Spoilt(request, problem) from None

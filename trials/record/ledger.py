@@ -69,7 +69,7 @@ class Ledger:
         **notes: str,
     ) -> list[Allocation]:
         """Add one decision's allocations. `notes` are their stratum, actor and reason."""
-        self.engine.enrol(arms, external=origin == Origin.EXTERNAL)
+        self.engine.enrol(arms, origin == Origin.EXTERNAL, notes.get("stratum") or None)
         trial, first = self.trial, self.trial.sequence + 1
         shared = {
             "trial_id": trial.pk,

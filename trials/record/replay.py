@@ -77,7 +77,7 @@ def apply(engine: Engine, run: list[Event], counted: Callable[[int], fold.Counte
     first = run[0]
     if isinstance(first, Allocation):
         arms = [each.arm for each in run if isinstance(each, Allocation)]
-        engine.enrol(arms, external=first.origin == "external")
+        engine.enrol(arms, first.origin == "external", first.stratum or None)
     elif isinstance(first, Amendment):
         if fold.fold_amendment(engine, designs.after(engine.design, first)):
             fold.relearn(engine, counted(first.outcomes_seen))

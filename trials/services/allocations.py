@@ -54,7 +54,7 @@ def _decide(
     eligible = (
         sorted({ledger.state.arm_number(key, f"eligible[{at}]") for at, key in named}) or None
     )
-    decision = ledger.engine.decide(len(subjects), eligible)
+    decision = ledger.engine.decide(len(subjects), eligible, ask.stratum)
     arms, probabilities = decision.arms.tolist(), decision.probabilities.tolist()
     return ledger.allocate(
         arms, subjects, probabilities, Origin.POLICY, eligible, stratum=ask.stratum or ""
