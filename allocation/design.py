@@ -1,10 +1,14 @@
 """A trial's design: validated once here, for the API, the forms and the simulator."""
 
-from typing import Annotated, Literal, Self
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from allocation.arm_design import END, ENDED, ArmDesign, History, Prior, Stage
+from allocation.combinations import declaration
+from allocation.combinations.factors import Combination, Factors, Forbidden, Schedule
+from allocation.combinations.space import Space
 from allocation.fields import (
     Count,
     Fault,
@@ -96,12 +100,35 @@ class Design(Strict):
         default=None, description="Rules for stopping early and for dropping arms."
     )
     silence: Silence | None = Field(default=None, description="When no outcome is reported.")
-    arms: list[ArmDesign] = Field(
-        min_length=1, max_length=MOST_ARMS, description="The options to choose among."
+    factors: Factors | None = Field(
+        default=None, description="In place of arms: each factor's levels, to be combined."
     )
+    schedule: Schedule | None = Field(
+        default=None, description="In place of arms: slots, each to be given to one activity."
+    )
+    fixed: Combination | None = Field(
+        default=None, description="Factors or slots that always have the level given here."
+    )
+    forbidden: Forbidden | None = Field(
+        default=None, description="Levels, or pairs of levels, that no combination may have."
+    )
+    arms: list[ArmDesign] = Field(
+        default=[],
+        validate_default=True,
+        min_length=1,
+        max_length=MOST_ARMS,
+        description="The options to choose among, unless there are factors or a schedule.",
+    )
+
+    @cached_property
+    def space(self) -> Space | None:
+        """The combinations that are allowed, in a trial of combinations."""
+        return declaration.space_of(self)
 
     def read_value(self, arm: int | None, value: object) -> float:
         """An outcome as posted, turned into the number that is stored; or a ValueError."""
+        if self.space:
+            value = declaration.whole_score(self.space, value)
         if self.outcome.type != "staged":
             return self.outcome.read(value)
         if arm is None:
@@ -120,8 +147,14 @@ class Design(Strict):
             return stages[int(value)].key if stages and value != ENDED else END
         return int(value) if self.outcome.type == "binary" else float(value)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _suit_combinations(cls, data: Any) -> Any:
+        return declaration.with_defaults(data)
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        declaration.check_combinations(self)
         keys = set()
         for number, arm in enumerate(self.arms):
             if arm.key in keys:

@@ -9,6 +9,7 @@ import numpy as np
 from allocation import events, limits, step
 from allocation.blocks import begins_block
 from allocation.closed import Closed
+from allocation.combinations.population import Population
 from allocation.design import Design
 from allocation.evidence import fade, refresh
 from allocation.fields import LARGEST
@@ -42,6 +43,8 @@ class Counts(NamedTuple):
 
 class Engine:
     """One trial's state, for one thread at a time. An arm is its number in `design.arms`."""
+
+    population: Population | None = None  # see `allocation.combinations.engine`
 
     def __init__(self, design: Design, seed: bytes, store: TileStore | None = None) -> None:
         self.design = design

@@ -1,0 +1,1 @@
+"""Trials of combinations: factors, a genetic planner, and what it has learned."""

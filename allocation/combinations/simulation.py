@@ -1,0 +1,116 @@
+"""Trials of combinations in a landscape, with the server's own population deciding."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from allocation.closed import Closed
+from allocation.combinations.codes import members_of
+from allocation.combinations.landscapes import Landscape
+from allocation.combinations.population import Member, Population, Score
+from allocation.design import Design
+from allocation.records import Floats
+
+World = Callable[[Generator], Landscape]
+
+DEFAULT_GENERATIONS = 8
+MOST_STEPS = 1_000_000
+TOP = 24  # `top_found` counts among this many of the best combinations
+
+
+class Run(NamedTuple):
+    members: list[Member]
+    means: Floats  # what each is truly worth
+    outcomes: Floats
+
+
+class Timing(NamedTuple):
+    steps: int
+    batch: int  # outcomes arrive after this many allocations
+    delay: int = 0  # and no sooner than this many allocations after their own
+    lost: float = 0.0
+
+
+def play(design: Design, landscape: Landscape, timing: Timing, random: Generator) -> Run:
+    """One trial. It ends early if there are no repeats and every combination has been tried."""
+    population = Population(design, random.bytes(32))
+    members: list[Member] = []
+    means: list[float] = []
+    outcomes: list[float] = []
+    reported = 0
+    while len(members) < timing.steps:
+        new = _up_to(population, min(timing.batch, timing.steps - len(members)))
+        if not new:
+            break
+        population.enrol(new)
+        genes = members_of([each.combination for each in new], len(population.space.names))
+        members += new
+        means += landscape.means(genes).tolist()
+        outcomes += landscape.draw(genes, random).tolist()
+        due = range(reported, len(members) - timing.delay)
+        population.score(
+            Score(at + 1, members[at], None if random.random() < timing.lost else outcomes[at])
+            for at in due
+        )
+        reported += len(due)
+    return Run(members, np.array(means), np.array(outcomes))
+
+
+def simulate(
+    design: Design,
+    world: World,
+    timing: Timing,
+    runs: int,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda done: None,
+) -> dict[str, Any]:
+    """Each figure as its mean and standard error over the runs.
+
+    A seed gives every design the same landscapes. Regret is None where the best is unknown.
+    """
+    rows, curves = [], []
+    for number in range(runs):
+        landscape = world(np.random.default_rng([seed, number, 0]))
+        run = play(design, landscape, timing, np.random.default_rng([seed, number, 1]))
+        rows.append(_figures(run, landscape, design.outcome.goal == "minimize"))
+        generations = np.array([member.generation - 1 for member in run.members])
+        curves.append(np.bincount(generations, run.means) / np.bincount(generations))
+        progress((number + 1) / runs)
+    figures = {name: _estimate([row[name] for row in rows]) for name in rows[0]}
+    by_generation = [_estimate(list(column)) for column in zip(*curves, strict=False)]
+    return figures | {"by_generation": by_generation, "runs": runs, "steps": len(run.members)}
+
+
+def _up_to(population: Population, count: int) -> list[Member]:
+    try:
+        return population.next_members(count)
+    except Closed:
+        return population.rest_of_generation()[:count]
+
+
+def _figures(run: Run, landscape: Landscape, minimize: bool) -> dict[str, float | None]:
+    sign = -1 if minimize else 1
+    worth = dict(zip((member.combination for member in run.members), sign * run.means, strict=True))
+    figures: dict[str, float | None] = {
+        "total_outcome": run.outcomes.sum(),
+        "mean_outcome": run.outcomes.mean(),
+        "best_found": sign * max(worth.values()),
+        "distinct": len(worth),
+    }
+    if landscape.every_mean is None:
+        return figures | dict.fromkeys(("regret", "best_arm_share", "top_found"))
+    top = np.sort(sign * landscape.every_mean)[-TOP:]
+    return figures | {
+        "regret": (top[-1] - sign * run.means).sum(),
+        "best_arm_share": (sign * run.means >= top[-1]).mean(),
+        "top_found": min(sum(each >= top[0] for each in worth.values()), TOP),
+    }
+
+
+def _estimate(values: list[Any]) -> dict[str, float | None] | None:
+    if values[0] is None:
+        return None
+    se = float(np.std(values, ddof=1) / np.sqrt(len(values))) if len(values) > 1 else None
+    return {"mean": float(np.mean(values)), "se": se}
