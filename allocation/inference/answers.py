@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from allocation.design import Design
 from allocation.engine import Engine
 from allocation.evidence import posted
 from allocation.inference.intervals import control_of, scale_of, sequences
@@ -78,11 +77,11 @@ def analyse(
     engine: Engine,
     confidence: float = 0.95,
     hand_made: Mapping[int, int] | None = None,
-    first_design: Design | None = None,
+    planned_horizon: int | None = None,
 ) -> Analysis:
     """`hand_made` counts such allocations by arm, since an engine cannot tell them apart.
 
-    The intervals are tuned to the horizon of `first_design`, which must be the one that the trial
+    The intervals are narrower up to `planned_horizon`, which must be the one that the trial
     began with: a horizon that was chosen after seeing outcomes would void the guarantee.
     """
     if not 0.5 <= confidence < 1:
@@ -102,8 +101,8 @@ def analyse(
         guaranteed=not (refusal or any(doubts.values())),
         no_intervals_because=refusal,
         cautions=[caution for caution, applies in cautions.items() if applies],
-        stopping=advise(engine, unrandomised, first_design),
-        arms=_arms(engine, confidence, unrandomised, (first_design or design).horizon),
+        stopping=advise(engine, unrandomised, planned_horizon),
+        arms=_arms(engine, confidence, unrandomised, planned_horizon),
     )
 
 
@@ -116,7 +115,7 @@ def not_randomised(engine: Engine, hand_made: Mapping[int, int] | None) -> Ints:
 
 
 def advise(
-    engine: Engine, unrandomised: Ints, first_design: Design | None
+    engine: Engine, unrandomised: Ints, planned_horizon: int | None
 ) -> StoppingAdvice | None:
     """What the design's stopping rules say now."""
     design, state, rules = engine.design, engine.state, engine.design.stopping
@@ -128,7 +127,7 @@ def advise(
     if not rules.looks(int(state.trial["clock"])):
         detail = f"The first look comes after {rules.after:,} outcomes.{held}"
         return StoppingAdvice(advice="go_on", arms=[], acts=acts, detail=detail)
-    judge = Judge(design, rules, (first_design or design).horizon)
+    judge = Judge(design, rules, planned_horizon)
     verdict = judge.look(state.trial, state.arms, state.memory)
     keys = [design.arms[arm].key for arm in verdict.arms]
     named = ", ".join(f'"{key}"' for key in keys[:5]) + f" and {len(keys) - 5:,} more" * (

@@ -8,7 +8,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from trials.api import errors
 from trials.api.base import View
-from trials.api.views import allocations, arms, files, keys, outcomes, record, trials
+from trials.api.views import allocations, analysis, arms, files, keys, outcomes, record, trials
 from trials.problems import Problem
 
 _TRIAL = r"trials/(?P<slug>[A-Za-z0-9_-]+)"
@@ -46,6 +46,11 @@ urlpatterns = [
     _route(f"{_TRIAL}/arm-imports/preview", files.ArmImportPreviews),
     _route(f"{_TRIAL}/export", files.Export),
     _route(f"{_TRIAL}/sheet", files.Sheet),
+    _route(f"{_TRIAL}/analysis", analysis.Totals),
+    _route(f"{_TRIAL}/analysis/rerandomisations", analysis.Tests),
+    _route(f"{_TRIAL}/analysis/rerandomisations/(?P<id>[^/]+)", analysis.OneTest),
+    _route(f"{_TRIAL}/analysis/weighted-estimates", analysis.Weightings),
+    _route(f"{_TRIAL}/analysis/weighted-estimates/(?P<id>[^/]+)", analysis.OneWeighting),
     _route(f"{_TRIAL}/preview", arms.Previews),
     _route(f"{_TRIAL}/versions", trials.Versions),
     _route(f"{_TRIAL}/audit", record.TrialAudit),

@@ -9,6 +9,7 @@ from celery import shared_task
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from trials.analysis import stopping
 from trials.background import jobs
 from trials.models import Heartbeat, Preparation
 from trials.problems import Problem
@@ -26,11 +27,12 @@ _MESSAGE_COUNTS_AS_LOST = timedelta(seconds=15)
 
 @shared_task
 def prepare(slug: str) -> None:
-    """Compute the indices that the trial's next decisions will need."""
+    """Try the stopping rules, and compute the indices that the next decisions will need."""
     preparation = Preparation.objects.filter(trial__slug=slug)
     try:
         with reading(slug) as state:
             position = state.trial.position
+            stopping.look(state)
             wanted = state.engine.upcoming_tiles() if state.trial.status == "running" else []
     except Problem:
         return  # It has been deleted since.

@@ -557,6 +557,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Look",
+            fields=[
+                (
+                    "trial",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="trials.trial",
+                    ),
+                ),
+                ("outcomes", models.BigIntegerField(default=0, help_text="How many counted then.")),
+                (
+                    "first_act",
+                    models.IntegerField(help_text="The first version that a rule made.", null=True),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Outcome",
             fields=[
                 (

@@ -2,6 +2,7 @@
 
 from trials.models.access import ApiKey, Grant, Receipt, Role
 from trials.models.audit import AuditAction, AuditEntry
+from trials.models.looks import Look
 from trials.models.record import (
     Allocation,
     AllocationStatus,
@@ -29,6 +30,7 @@ __all__ = [
     "Import",
     "Job",
     "JobStatus",
+    "Look",
     "Origin",
     "Outcome",
     "OutcomeKind",

@@ -1,0 +1,1 @@
+"""A trial's statistical answers. docs/analysis.md says what each one means."""
