@@ -1,5 +1,6 @@
 """What the commands that read and write files share."""
 
+import gc
 import sys
 import time
 from argparse import ArgumentParser
@@ -12,10 +13,20 @@ from django.core.management import CommandError
 from pydantic import BaseModel
 
 from allocation.simulation.terminal import printable
-from trials.management.base import progress_bar
+from trials.management.base import DatabaseCommand, progress_bar
 from trials.transfer import uploads
 
 _SECONDS_BETWEEN_LINES = 1
+
+
+class FileCommand(DatabaseCommand):
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        # The collector would otherwise spend a third of the time going over Django and Numba.
+        gc.freeze()
+        try:
+            return super().execute(*args, **options)
+        finally:
+            gc.unfreeze()
 
 
 def add_choices(parser: ArgumentParser, model: type[BaseModel]) -> None:

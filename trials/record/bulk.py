@@ -14,7 +14,7 @@ from trials.record import chain, storage
 from trials.record.ledger import SETTLED, Ledger
 from trials.record.staging import COLUMNS, Part, digest_of_external, execute
 
-_SQLITE_CACHE_KB = 100_000
+_SQLITE_CACHE_KB = 64_000
 _CHANGES = {name: f"excluded.{name}" for name in SETTLED} | {
     "observed_at": "COALESCE(excluded.observed_at, trials_allocation.observed_at)"
 }

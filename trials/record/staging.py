@@ -64,10 +64,16 @@ class Part(NamedTuple):
 @contextmanager
 def staging(actor: str) -> Iterator["Stage"]:
     execute(f"CREATE TEMP TABLE staged ({', '.join(map(' '.join, COLUMNS.items()))})")
+    # As under a trial's lock, whose statements would inherit the plans made for look-ups here.
+    planner = ("enable_seqscan", "jit") if connection.vendor == "postgresql" else ()
     try:
+        for name in planner:
+            execute(f"SET {name} = off")
         yield Stage(actor)
     finally:
         with suppress(Error):  # A lost connection has taken the table with it.
+            for name in planner:
+                execute(f"RESET {name}")
             execute("DROP TABLE staged")
 
 

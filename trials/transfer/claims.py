@@ -26,7 +26,7 @@ class Claims:
         self._scratch = sqlite3.connect("")
         self._scratch.executescript(
             f"CREATE TABLE claims ({', '.join(Claim._fields)}, PRIMARY KEY (who)) WITHOUT ROWID;"
-            "PRAGMA cache_size = -50000; PRAGMA journal_mode = OFF"
+            "PRAGMA cache_size = -32000; PRAGMA journal_mode = OFF"
         )
 
     def add(self, claims: Sequence[tuple[Any, ...]]) -> None:

@@ -9,13 +9,12 @@ from django.core.management import CommandError
 
 from trials.access import COMMAND_LINE
 from trials.management import files
-from trials.management.base import DatabaseCommand
 from trials.services import audit
 from trials.transfer.choices import ExportChoices
 from trials.transfer.exports import export
 
 
-class Command(DatabaseCommand):
+class Command(files.FileCommand):
     help = "Write one row for each allocation, with corrections applied, as of one moment."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

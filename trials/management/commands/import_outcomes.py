@@ -5,7 +5,6 @@ from allocation.simulation.terminal import printable
 from trials.access import COMMAND_LINE
 from trials.files.problems import listing, quote
 from trials.management import files
-from trials.management.base import DatabaseCommand
 from trials.problems import Problem
 from trials.transfer import imports
 from trials.transfer.choices import OutcomeChoices
@@ -13,7 +12,7 @@ from trials.transfer.draft import Tally
 from trials.transfer.previews import ImportPreview, preview
 
 
-class Command(DatabaseCommand):
+class Command(files.FileCommand):
     help = "Record the outcomes in a CSV, TSV, xlsx or JSON Lines file: all of them, or none."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
