@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal, NotRequired
 
+from pydantic import BaseModel, create_model
 from pydantic_core import from_json
 from typing_extensions import TypedDict
 
-from allocation.design import Design, History, OutcomeDesign, Prior, Silence, Stage
-from allocation.policies.registry import AnyPolicy
+from allocation.design import Design, History, Prior, Stage
 from trials.ids import AllocationIds
 from trials.inputs import Status
 from trials.models import Allocation, Amendment, ApiKey, Outcome, Trial
@@ -20,24 +20,25 @@ from trials.record.state import TrialState
 Value = int | float | str | None
 
 
-class TrialAnswer(TypedDict):
+class _TrialFacts(BaseModel):
     slug: str
     name: str
     status: Status
     version: int
     simulated: bool
     created_at: datetime
-    outcome: OutcomeDesign
-    policy: AnyPolicy
-    horizon: int | None
-    budget: float | None
-    silence: Silence | None
     allocated: int
     enrolled: int
     spent: float
     seed_hash: str
     seed: str | None
     chain: str
+
+
+_SETTINGS: dict[str, Any] = {
+    name: (Design.model_fields[name].annotation, ...) for name in designs.SETTINGS
+}
+TrialAnswer = create_model("TrialAnswer", __base__=_TrialFacts, **_SETTINGS)
 
 
 def trial(row: Trial) -> dict[str, Any]:
@@ -59,6 +60,7 @@ class ArmAnswer(TypedDict):
     label: str
     payload: Any
     retired: bool
+    control: bool
     effort: float
     prior: NotRequired[Prior]
     history: NotRequired[History]

@@ -109,5 +109,9 @@ _for_reading = StateCache()
 def reading(slug: str) -> Iterator[TrialState]:
     """The trial as last committed, without its lock. Not to be changed, or kept."""
     state = brought_up_to_date(_for_reading.take(slug), slug)
-    yield state
+    try:
+        yield state
+    except Problem:
+        _for_reading.put(state)
+        raise
     _for_reading.put(state)

@@ -6,6 +6,11 @@ from trials.models import ApiKey
 TAKING_PART = {"allocate", "allocate_batch", "report_outcome", "report_outcomes"}
 TAKING_PART |= {"import_outcomes", "preview_import", "get_import", "cancel_import"}
 TAKING_PART |= {"get_bench_sheet"}
+ANALYSING = {
+    f"{verb}_{what}"
+    for verb in ("start", "cancel")
+    for what in ("rerandomisation", "weighted_estimates")
+}
 ADMINS_READ = {"list_keys", "list_audit"}
 ACROSS_TRIALS = {"create_trial", "copy_trial", "list_audit"}
 
@@ -34,7 +39,7 @@ def test_each_role_reaches_its_own_operations_and_no_others(api):
     reading = {name for name, method, _ in operations(api) if method == "GET"} - ADMINS_READ
     for trial in (None, "t"):
         assert let_in(api.as_role("client", trial), api) == TAKING_PART
-        assert let_in(api.as_role("analyst", trial), api) == reading
+        assert let_in(api.as_role("analyst", trial), api) == reading | ANALYSING
     assert let_in(api, api) == everything
     assert let_in(api.as_role("admin", "t"), api) == everything - ACROSS_TRIALS
 
