@@ -10,14 +10,16 @@ import math
 import numpy as np
 
 from allocation.compiled import kernel
+from allocation.randomness import U, Word
 from allocation.records import Arm, Arms, Floats, Ints
 
 _STEP = 0.25  # of the narrowest posterior's sd
 _NEGLIGIBLE = 1e-10
+_GOLDEN = U(0x9E3779B97F4A7C15)
 
-# Rows of the working table, which has a column for each arm.
-_CENTRE, _SCALE, _LOW, _HIGH, _ALPHA, _BETA, _LOG_NORM, _CHANCE = range(8)
-_DENSITY, _BELOW = 8, 11  # three rows each: at the top, middle and bottom of the present cell
+# Rows of the working table, which has a column for each distinct posterior.
+_CENTRE, _SCALE, _LOW, _HIGH, _ALPHA, _BETA, _LOG_NORM, _CHANCE, _TWINS = range(9)
+_DENSITY, _BELOW = 9, 12  # three rows each: at the top, middle and bottom of the present cell
 
 
 @kernel
@@ -56,19 +58,53 @@ def set_chances(binary: bool, arms: Arms) -> None:
 def _integrate(binary: bool, arms: Arms, numbers: Ints, sure: float) -> float:
     """Fills `target` for the arms in doubt; returns the chance that all draw below `sure`."""
     origin = 0.0 if binary else _leading_estimate(arms, numbers)
-    table = np.zeros((_BELOW + 3, len(numbers)))
+    columns, distinct = _number_posteriors(arms, numbers)
+    table = np.zeros((_BELOW + 3, distinct))
     top, bottom, sure = -math.inf, sure - origin, sure - origin
-    for column in range(len(numbers)):
-        _describe(binary, arms[numbers[column]], origin, table, column)
+    for at in range(len(numbers)):
+        column = columns[at]
+        if not table[_TWINS, column]:
+            _describe(binary, arms[numbers[at]], origin, table, column)
+        table[_TWINS, column] += 1
         top, bottom = max(top, table[_HIGH, column]), max(bottom, table[_LOW, column])
     all_below = 1.0
     while top > bottom and all_below > _NEGLIGIBLE:
         following = max(min(top - _step(table, top), np.nextafter(top, -math.inf)), bottom)
         all_below = _add_cell(binary, table, top, following)
         top = following
-    for column in range(len(numbers)):
-        arms[numbers[column]].target = table[_CHANCE, column]
+    for at in range(len(numbers)):
+        arms[numbers[at]].target = table[_CHANCE, columns[at]]
     return all_below if top <= sure else 0.0
+
+
+@kernel
+def are_twins(arm: Arm, other: Arm) -> bool:
+    """Whether their posteriors are the same, as most are among many arms with few outcomes."""
+    same = arm.estimate == other.estimate and arm.estimate_sd == other.estimate_sd
+    return bool(same and arm.alpha == other.alpha and arm.beta == other.beta)
+
+
+@kernel
+def _number_posteriors(arms: Arms, numbers: Ints) -> tuple[Ints, int]:
+    """A number for each arm that it shares with its twins, and how many there are in all."""
+    columns, distinct = np.empty(len(numbers), np.int64), 0
+    firsts = np.zeros(2 * len(numbers), np.int64)  # a hash table of places, counted from 1
+    for at in range(len(numbers)):
+        arm = arms[numbers[at]]
+        mixed = _bits(arm.estimate) * _GOLDEN + _bits(arm.estimate_sd)
+        slot = np.int64((mixed ^ mixed >> U(32)) * _GOLDEN >> U(32)) * len(firsts) >> 32
+        while firsts[slot] and not are_twins(arm, arms[numbers[firsts[slot] - 1]]):
+            slot = (slot + 1) % len(firsts)
+        if firsts[slot]:
+            columns[at] = columns[firsts[slot] - 1]
+        else:
+            firsts[slot], columns[at], distinct = at + 1, distinct, distinct + 1
+    return columns, distinct
+
+
+@kernel
+def _bits(value: float) -> Word:
+    return np.float64(value).view(np.uint64)
 
 
 @kernel
@@ -99,7 +135,7 @@ def _describe(binary: bool, arm: Arm, origin: float, table: Floats, column: int)
     )
     table[_LOW, column] = centre - 6.5 * scale - below
     table[_HIGH, column] = centre + 6.5 * scale + above
-    table[_BELOW + 2, column] = 1.0
+    table[_BELOW + 1, column] = table[_BELOW + 2, column] = 1.0
 
 
 @kernel
@@ -134,14 +170,17 @@ def _add_cell(binary: bool, table: Floats, top: float, bottom: float) -> float:
     _set_densities(binary, table, _DENSITY + 2, bottom)
     all_upper = all_middle = all_lower = 1.0
     for column in range(table.shape[1]):
+        if bottom > table[_HIGH, column]:  # it is surely below, and so counts for nothing yet
+            continue
         upper, middle = table[_DENSITY, column], table[_DENSITY + 1, column]
         lower, below = table[_DENSITY + 2, column], table[_BELOW, column]
         half, whole = (5 * upper + 8 * middle - lower) / 24, (upper + 4 * middle + lower) / 6
         table[_BELOW + 1, column] = max(below - width * half, _NEGLIGIBLE / 2)
         table[_BELOW + 2, column] = max(below - width * whole, _NEGLIGIBLE / 2)
-        all_upper *= below
-        all_middle *= table[_BELOW + 1, column]
-        all_lower *= table[_BELOW + 2, column]
+        twins = int(table[_TWINS, column])
+        all_upper *= below**twins
+        all_middle *= table[_BELOW + 1, column] ** twins
+        all_lower *= table[_BELOW + 2, column] ** twins
     for row, weight in enumerate((all_upper, 4 * all_middle, all_lower)):
         for column in range(table.shape[1]):
             hazard = table[_DENSITY + row, column] / table[_BELOW + row, column]

@@ -11,7 +11,7 @@ from allocation.limits import OK
 from allocation.policies.contract import Rule, Tiles
 from allocation.policies.estimates import score_by_mean
 from allocation.policies.forgetting import ForgetfulPolicy
-from allocation.policies.places import give_to_untried, top_score
+from allocation.policies.places import fill_best, give_to_untried, top_score
 from allocation.records import Arms, Floats, Trial
 
 if TYPE_CHECKING:
@@ -55,9 +55,12 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
     score_by_mean(trial, arms)
     top, tied = top_score(arms)
     explore = exploring / uncertain if uncertain else 0.0
-    exploit = (left - exploring if uncertain else left) / tied
+    exploiting = left - exploring if uncertain else left
+    exploit = exploiting / tied if count == 1 else 0.0
     for number in range(len(arms)):
         arm = arms[number]
         if arm.open:
             arm.places += explore * (not arm.known) + exploit * (arm.score == top)
+    if count > 1:
+        fill_best(arms, exploiting)
     return OK

@@ -11,7 +11,14 @@ from allocation.fields import MOST_OUTCOMES, Positive, PositiveCount, refuse
 from allocation.limits import OK
 from allocation.policies.contract import Policy, Recall, Rule, Tiles
 from allocation.policies.estimates import score_by_mean
-from allocation.policies.places import give_to_best, give_to_least_allocated, lacks, load, top_score
+from allocation.policies.places import (
+    fill_best,
+    give_to_best,
+    give_to_least_allocated,
+    lacks,
+    load,
+    top_score,
+)
 from allocation.records import FIRST, Arms, Floats, Trial
 
 if TYPE_CHECKING:
@@ -88,7 +95,12 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
         give_to_least_allocated(arms, float(count), False)
         return OK
     score_by_mean(trial, arms)
-    top = top_score(arms)[0]
+    top, room = top_score(arms)[0], 0
+    for number in range(len(arms)):
+        room += arms[number].room * (arms[number].open and arms[number].score == top)
+    if room < count:
+        fill_best(arms, float(count))
+        return OK
     # Among equal means the most allocated wins, so the first draw between them settles it.
     for number in range(len(arms)):
         arm = arms[number]

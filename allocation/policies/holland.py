@@ -11,7 +11,7 @@ from allocation.limits import OK
 from allocation.policies.contract import Policy, Rule, Tiles
 from allocation.policies.estimates import score_by_mean
 from allocation.policies.places import (
-    give_to_best,
+    fill_best,
     give_to_least_allocated,
     lacks,
     top_score,
@@ -90,5 +90,5 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
         # The leader is tried alongside its rivals, or its own estimate would never improve.
         if arms[number].score == top and not arms[number].known:
             arms[number].target = most
-    give_to_best(arms, top_up(arms, float(count)))
+    fill_best(arms, top_up(arms, float(count)))
     return OK

@@ -32,6 +32,45 @@ def give_to_best(arms: Arms, places: float) -> None:
 
 
 @kernel
+def spare(arm: Arm) -> float:
+    return float(max(arm.room - arm.places, 0.0))
+
+
+@kernel
+def fill_best(arms: Arms, places: float) -> None:
+    """Fill the open arms' room from the highest `score` down, which saves planning again."""
+    last, tied = _last_score(arms, places), 0
+    for number in range(len(arms)):
+        arm = arms[number]
+        tied += arm.open and arm.score == last
+        if arm.open and arm.score > last:
+            arm.places, places = arm.places + spare(arm), places - spare(arm)
+    give_to_score(arms, last, max(places, 0.0) / tied)
+
+
+@kernel
+def _last_score(arms: Arms, places: float) -> float:
+    """The highest score down to which there is room for `places`, or else the lowest of all."""
+    low, high = math.inf, -math.inf
+    for number in range(len(arms)):
+        if arms[number].open:
+            low, high = min(low, arms[number].score), max(high, arms[number].score)
+    trying = high
+    while low < high:
+        room, above, below = 0.0, high, low
+        for number in range(len(arms)):
+            arm = arms[number]
+            if arm.open and arm.score >= trying:
+                room, above = room + spare(arm), min(above, arm.score)
+            elif arm.open:
+                below = max(below, arm.score)
+        low, high = (above, high) if room >= places else (low, below)
+        middle = low / 2 + high / 2
+        trying = middle if low < middle else high
+    return high
+
+
+@kernel
 def load(arm: Arm) -> float:
     """The outcomes that an arm has or is waiting for."""
     return float(arm.history_count + arm.observed + arm.pending)

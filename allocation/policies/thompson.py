@@ -8,11 +8,11 @@ from pydantic import Field
 
 from allocation.compiled import kernel
 from allocation.limits import BY_PLACES, OK
-from allocation.policies.chances import set_chances, sure_value
+from allocation.policies.chances import are_twins, set_chances, sure_value
 from allocation.policies.contract import Rule, Tiles
 from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
-from allocation.policies.places import give_to_score, top_score
+from allocation.policies.places import top_score
 from allocation.randomness import beta_log_odds, normal_pair, uniform
 from allocation.records import BINARY, Arm, Arms, Floats, Trial
 
@@ -43,14 +43,18 @@ class Thompson(ForgetfulPolicy):
 
 
 @kernel
+def _lead(arm: Arm, other: Arm) -> float:
+    """By how many sds one arm stands above the other."""
+    doubt = math.sqrt(arm.estimate_sd**2 + other.estimate_sd**2)
+    return float((arm.estimate - other.estimate) / doubt) if doubt > 0 else -1e300
+
+
+@kernel
 def _score_challengers(arms: Arms, winner: int) -> None:
-    """Score each other arm by how many sds it stands above the winner."""
-    leader = arms[winner]
     for number in range(len(arms)):
-        arm = arms[number]
-        doubt = math.sqrt(arm.estimate_sd**2 + leader.estimate_sd**2)
-        arm.score = (arm.estimate - leader.estimate) / doubt if doubt > 0 else -1e300
-    leader.score = -math.inf
+        if arms[number].open:
+            arms[number].score = _lead(arms[number], arms[winner])
+    arms[winner].score = -math.inf
 
 
 @kernel
@@ -92,12 +96,28 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
     believe(trial, arms)
     set_chances(trial.kind == BINARY, arms)
     for number in range(len(arms)):
-        wins = count * arms[number].target
+        arms[number].places += count * arms[number].target
+    for number in range(len(arms) if constants[0] else 0):
         # Finding a challenger takes a pass over the arms: too dear for those that hardly ever win.
-        passed_on = wins * constants[0] if arms[number].target > 1e-9 else 0.0
-        arms[number].places += wins - passed_on
-        if passed_on:
-            _score_challengers(arms, number)
-            top, tied = top_score(arms)
-            give_to_score(arms, top, passed_on / tied)
+        if arms[number].target > 1e-9:
+            _pass_on(arms, number, count * arms[number].target * constants[0])
     return OK
+
+
+@kernel
+def _pass_on(arms: Arms, winner: int, places: float) -> None:
+    """Move `places` to its challengers from the winner, and likewise from each of its twins."""
+    _score_challengers(arms, winner)
+    (top, tied), twins, leader = top_score(arms), 0, arms[winner]
+    if top == -math.inf:  # it is alone
+        return
+    for number in range(len(arms)):
+        twins += arms[number].open and are_twins(arms[number], leader)
+    level = _lead(leader, leader) == top  # twins are each other's challengers
+    for number in range(len(arms)):
+        arm = arms[number]
+        if arm.open and are_twins(arm, leader):
+            arm.places += places * ((twins - 1) / tied if level else 0.0) - places
+            arm.target = 0.0
+        elif arm.open and arm.score == top:
+            arm.places += places * twins / tied

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from allocation.engine import Closed
 from tests.allocation.engines import (
     CLASSIC,
+    GREEDY,
     allocate,
     chances,
     dumps,
@@ -135,3 +137,10 @@ def test_a_large_batch_over_many_dear_arms_fits_and_uses_its_budget(name):
     engine = make_engine(CLASSIC[name], arms, budget=9000)
     assert len(allocate(engine, 1000)) == 1000
     assert 6000 < engine.spent <= 9000
+
+
+@pytest.mark.parametrize("policy", [GREEDY, CLASSIC["explore_then_commit"], CLASSIC["holland"]])
+def test_a_batch_over_arms_of_one_place_takes_the_best_of_them(policy):
+    wins = np.random.default_rng(0).permutation(3000)
+    engine = make_engine(policy, [record(k, 3000 - k) | {"capacity": 1} for k in wins.tolist()])
+    assert sorted(wins[allocate(engine, 1000)]) == list(range(2000, 3000))

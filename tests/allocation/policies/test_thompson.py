@@ -72,3 +72,17 @@ def test_extreme_priors_are_drawn_as_recorded(pairs):
 def test_top_two_gives_half_to_the_likeliest_challenger():
     arms = [record(900, 100), record(700, 300), record(100, 900)]
     assert chances(make_engine(THOMPSON | {"top_two": True}, arms)) == pytest.approx([0.5, 0.5, 0])
+
+
+@pytest.mark.parametrize("top_two", [False, True])
+def test_twins_get_what_arms_that_barely_differ_would(top_two):
+    def shares(nudge):
+        means = [0, 0, 0, 0.4, 0.4, -0.5, 0.1]
+        arms = [{"prior": {"mean": mean + nudge * at, "sd": 1}} for at, mean in enumerate(means)]
+        policy = {"name": "thompson", "top_two": top_two}
+        shares = make_engine(policy, arms, outcome={"type": "numeric", "sd": 1}).shares()
+        return np.bincount([0, 0, 0, 1, 1, 2, 3], shares), shares
+
+    totals, each = shares(0)
+    assert totals == pytest.approx(shares(1e-9)[0], abs=1e-6)
+    assert each[[1, 2, 4]] == pytest.approx(each[[0, 0, 3]])
