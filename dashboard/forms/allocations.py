@@ -101,7 +101,6 @@ class ChosenForm(OneForm):
 
 class PreviewForm(Asking):
     asked = ("count",)
-    finer = ("eligible",)
 
     token = None  # type: ignore[assignment]
     count = forms.IntegerField(

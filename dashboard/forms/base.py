@@ -61,6 +61,8 @@ class Form(forms.Form):
 
     token = forms.CharField(widget=forms.HiddenInput, initial=secrets.token_hex, required=False)
 
+    outdated = False  # somebody else has changed the design since the form was opened
+
     def sections(self) -> list[Section]:
         return [Section("", self.visible_fields())]
 
@@ -96,4 +98,5 @@ class Form(forms.Form):
         visible = name in self.fields and not self[name].is_hidden
         if line := re.match(r"\w+\[(\d+)\]", path):
             message = f"Entry {int(line[1]) + 1}: {message}"
+        self.outdated |= name == "version"
         self.add_error(name if visible else None, message)

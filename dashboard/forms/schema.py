@@ -68,7 +68,7 @@ class Setting:
 
     def write(self, value: Any) -> Any:
         plain = isinstance(value, str) and "any" not in self.types
-        if plain or self.types == {"boolean"}:
+        if plain or self.choices or self.types == {"boolean"}:
             return value
         if self.is_list_of_text:
             return "\n".join(value)

@@ -77,7 +77,9 @@ def preview(visit: Visit) -> HttpResponse:
 
 def _sheet(visit: Visit, found: list[Allocation]) -> HttpResponse:
     one_batch = len(found) > 1 and len({each.batch for each in found}) == 1
-    return visit.page("sheet", entries=rows.shown(visit.state, found), one_batch=one_batch)
+    return visit.page(
+        "sheet", entries=rows.shown(visit.state, found), one_batch=one_batch, subtabs=[]
+    )
 
 
 def _ask(visit: Visit, form: Asking, service: Callable[..., Done], **words: str) -> HttpResponse:

@@ -1,13 +1,12 @@
 """The record: allocations, outcomes and changes of design, and why each arm was given."""
 
-import json
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from pydantic_core import from_json
 
 from dashboard import reasons, rows
+from dashboard.changes import in_words
 from dashboard.charts.bars import bars
 from dashboard.forms.base import posted
 from dashboard.forms.log import LogFilter, OutcomeLogFilter
@@ -17,8 +16,7 @@ from dashboard.visits import Visit, actor_of, trial_view
 from dashboard.wording import count_of
 from trials import queries
 from trials.access import Right
-from trials.files.problems import listing
-from trials.models import Allocation, Amendment, Origin
+from trials.models import Allocation, Origin
 from trials.record import designs
 from trials.services import audit
 from trials.services.corrections import correct
@@ -51,7 +49,7 @@ def outcomes(visit: Visit) -> HttpResponse:
 @trial_view(Right.READ)
 def versions(visit: Visit) -> HttpResponse:
     page = page_of(visit.request, visit.state.trial.amendments.all(), "-version")
-    return visit.page("versions", page=page, entries=[(row, _changes(row)) for row in page.rows])
+    return visit.page("versions", page=page, entries=[(row, in_words(row)) for row in page.rows])
 
 
 @trial_view(Right.READ)
@@ -97,16 +95,3 @@ def _explanation(visit: Visit, row: Allocation) -> dict[str, Any]:
         shown[-1] = row.arm
     why = reasons.reason(design, standings, row.arm, past=True)
     return {"bars": bars(standings, shown), "why": why, "arms_then": len(standings)}
-
-
-def _changes(amendment: Amendment) -> list[tuple[str, str]]:
-    changes = from_json(amendment.changes)
-    if len(arms := changes.get("arms", [])) > 1:
-        changes["arms"] = listing([arm["key"] for arm in arms])
-    return [(name, _as_text(value)) for name, value in changes.items() if value != ""]
-
-
-def _as_text(value: object) -> str:
-    if value is None:
-        return "removed"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

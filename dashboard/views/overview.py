@@ -48,8 +48,10 @@ def connect(visit: Visit) -> HttpResponse:
     site = settings.NEXTARM_URL or visit.request.build_absolute_uri("/").rstrip("/")
     address = f"{site}/api/v1/trials/{visit.slug}"
     outcome = {"subject": "subject-1", "value": _likely_value(visit)}
+    strata = visit.state.design.strata
+    ask = {"subject": "subject-1"} | ({"stratum": strata[0]} if strata else {})
     calls = {
-        "Ask which arm a subject gets": _curl(f"{address}/allocations", {"subject": "subject-1"}),
+        "Ask which arm a subject gets": _curl(f"{address}/allocations", ask),
         "Report what came of it": _curl(f"{address}/outcomes", outcome),
         "See how the arms stand, with an analyst's or an admin's key": _curl(f"{address}/arms"),
     }

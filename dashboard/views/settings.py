@@ -37,6 +37,7 @@ def design(visit: Visit) -> HttpResponse:
 def status(visit: Visit) -> HttpResponse:
     moves = [(each, *_MOVES[each]) for each in NEXT_STATUSES[visit.state.trial.status]]
     form = StatusForm(posted(visit.request), moves)
+    form.initial["status"] = visit.request.GET.get("status")
     if form.is_valid():
         with form.refusals():
             amend_trial(visit.actor, visit.slug, form.given("status", "reason"))
