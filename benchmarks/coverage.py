@@ -17,7 +17,9 @@ from allocation.inference.rerandomisation import rerandomise
 from allocation.inference.script import Script
 from allocation.inference.weighting import weighted_estimates
 from allocation.records import Floats, Ints
-from allocation.simulation import Scenario, trace
+from allocation.simulation import Experiment, Scenario, trace
+from allocation.simulation.characteristics import marked
+from allocation.simulation.results import Coverage
 
 POLICIES = "gittins", "forward_gittins", "thompson", "epsilon_greedy"
 RATES = [0.29, 0.458, 0.168, 0.24]
@@ -70,16 +72,22 @@ def exact(trials: int) -> None:
 
 
 def intervals(trials: int) -> None:
-    print("Least coverage, sequence and naive, of arms and of differences; width over naive")
+    print("Least coverage, sequence and naive, and greatest width over naive: arms, differences")
     for policy in POLICIES:
         batch = 9 if policy == "forward_gittins" else 1
         scenario = Scenario(means=RATES, runs=trials, batch=batch)
-        found = examine(design_of(policy, 4, horizon=417), scenario)
-        print(f"| {policy} |", " | ".join(found), "|", flush=True)
+        arms = marked(Experiment(design_of(policy, 4, horizon=417), scenario), threads=1)
+        differences = [arm.difference for arm in arms if arm.difference]
+        cells = worst([arm.mean for arm in arms]) + worst(differences)
+        print(f"| {policy} |", " | ".join(cells), "|", flush=True)
 
 
-def examine(design: Design, scenario: Scenario) -> list[str]:
-    raise NotImplementedError
+def worst(found: list[Coverage]) -> list[str]:
+    return [
+        f"{min(each.coverage.mean for each in found if each.coverage):.1%}",
+        f"{min(each.naive_coverage.mean for each in found):.1%}",
+        f"{max(each.width_ratio or 0 for each in found):.2f}",
+    ]
 
 
 def scripted(design: Design, arms: Ints, values: Floats, batch: int, chance: float) -> Script:

@@ -12,7 +12,7 @@ from allocation.evidence import posted
 from allocation.inference.intervals import control_of, scale_of, sequences
 from allocation.inference.posterior import expected_losses, weighed
 from allocation.inference.stopping import Judge
-from allocation.inference.stopping_design import why_no_sequences
+from allocation.inference.stopping_design import why_no_means, why_no_sequences
 from allocation.policies.contract import Appraisal, without_guesses
 from allocation.records import BINARY, Floats, Ints
 
@@ -65,7 +65,7 @@ class Analysis(BaseModel):
 
     confidence: float = Field(description="Of each interval, over all looks together.")
     control: str | None
-    randomised: bool = Field(description="False if any allocation was imported or hand-made.")
+    randomised: bool = Field(description="False if any allocation was imported or made by hand.")
     guaranteed: bool = Field(description="Whether nothing known voids the intervals' guarantee.")
     no_intervals_because: str | None
     cautions: list[str]
@@ -97,7 +97,7 @@ def analyse(
     return Analysis(
         confidence=confidence,
         control=design.arms[control].key if control >= 0 else None,
-        randomised=not unrandomised.any(),
+        randomised=not (unrandomised.any() or why_no_means(design)),
         guaranteed=not (refusal or any(doubts.values())),
         no_intervals_because=refusal,
         cautions=[caution for caution, applies in cautions.items() if applies],
@@ -169,7 +169,7 @@ def _arms(
 def _means(engine: Engine) -> Floats:
     design, state = engine.design, engine.state
     means = np.array([arm.known_value for arm in design.arms], np.float64)  # None is NaN
-    if design.outcome.type == "staged":
+    if why_no_means(design):
         return np.full_like(means, np.nan)
     for arm in np.flatnonzero(np.isnan(means) & (state.arms["observed"] > 0)):
         means[arm] = posted(state.trial, state.arms[arm])[0]
@@ -178,7 +178,7 @@ def _means(engine: Engine) -> Floats:
 
 def _chances_and_losses(engine: Engine) -> Floats:
     state, retired = engine.state, engine.state.arms["retired"]
-    if engine.design.outcome.type == "staged" or retired.all():
+    if why_no_means(engine.design) or retired.all():
         return np.full((2, len(retired)), np.nan)
     arms = weighed(state.trial, state.arms, state.memory)
     losses = expected_losses(bool(state.trial["kind"] == BINARY), arms)

@@ -18,7 +18,7 @@ def taking_rules(loop: Any, tiles: Any, mind: Any, *more: Any) -> Callable[..., 
 
 @cache
 def _compiled(loop: Any, types: tuple[Any, ...]) -> Callable[..., int]:
-    tiles, (trials, arms, _, constants) = types[:2]
+    tiles, (trials, arms, _, constants, *_) = types[:2]
     rule = numba.types.FunctionType(numba.int64(trials.dtype, arms, constants, tiles, numba.int64))
     entry: Callable[..., int] = loop.compile((rule, rule, *types))
     return entry

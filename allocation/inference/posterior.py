@@ -11,8 +11,10 @@ from allocation.policies.chances import (
     _HIGH,
     _LOW,
     _NEGLIGIBLE,
+    _TWINS,
     _add_cell,
     _describe,
+    _number_posteriors,
     _step,
     set_chances,
 )
@@ -42,18 +44,20 @@ def weighed(trial: Trial, arms: Arms, memory: Floats) -> Arms:
 @kernel
 def expected_losses(binary: bool, arms: Arms) -> Floats:
     """E[the best true mean] less each arm's expected mean, for `weighed` arms."""
-    leader, sure, doubtful = -math.inf, -math.inf, 0
+    leader, sure, numbers, doubtful = -math.inf, -math.inf, np.empty(len(arms), np.int64), 0
     for number in range(len(arms)):
-        if arms[number].open:
-            leader = max(leader, arms[number].estimate)
-    origin, table = 0.0 if binary else leader, np.zeros((_BELOW + 3, len(arms)))
-    for number in range(len(arms)):
-        if arms[number].open and arms[number].estimate_sd > 0:
-            _describe(binary, arms[number], origin, table, doubtful)
-            doubtful += 1
-        elif arms[number].open:
-            sure = max(sure, arms[number].estimate - origin)
-    best = _expected_best(binary, table[:, :doubtful].copy(), sure)
+        arm = arms[number]
+        leader = max(leader, arm.estimate) if arm.open else leader
+        if arm.open and arm.estimate_sd > 0:
+            numbers[doubtful], doubtful = number, doubtful + 1
+        elif arm.open:
+            sure = max(sure, arm.estimate)
+    columns, distinct = _number_posteriors(arms, numbers[:doubtful])
+    origin, table = 0.0 if binary else leader, np.zeros((_BELOW + 3, distinct))
+    for at in range(doubtful):
+        _describe(binary, arms[numbers[at]], origin, table, columns[at])
+        table[_TWINS, columns[at]] += 1
+    best = _expected_best(binary, table, sure - origin)
     losses = np.empty(len(arms))
     for number in range(len(arms)):
         losses[number] = max(best, leader - origin) - (arms[number].estimate - origin)
@@ -81,7 +85,7 @@ def _expected_best(binary: bool, table: Floats, sure: float) -> float:
             mean = _mean_at(binary, top + (following - top) * row / 2)
             height = weight * (mean * (1 - mean) if binary else 1.0)
             for column in range(table.shape[1]):
-                height *= table[_BELOW + row, column]
+                height *= table[_BELOW + row, column] ** int(table[_TWINS, column])
             best -= height * (top - following) / 6
         top = following
     return best

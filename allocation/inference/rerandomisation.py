@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from allocation.inference.replaying import Progress, Replay
-from allocation.inference.script import DRAWN, NoAnswer, Script, Tape, require_means
+from allocation.inference.script import DRAWN, NoAnswer, Script, Tape
 from allocation.records import Ints
 
 _FEWEST_CHANCES = 10
@@ -87,7 +87,6 @@ def _part(progress: Progress, done: int, parts: int, share: float) -> None:
 
 
 def _check(script: Script, tape: Tape, outcomes: int) -> None:
-    require_means(script.design)
     drawn = int((tape.origins == DRAWN).sum())
     if outcomes < 2:
         message = "Fewer than two randomised allocations have an outcome."

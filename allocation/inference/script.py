@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from allocation.design import Design
+from allocation.inference.stopping_design import why_no_means
 from allocation.records import EVERYTHING, Floats, Ints
 
 DRAWN, BY_HAND, EXTERNAL, PENDING, OBSERVED, MISSING, VOID = range(7)  # kinds of step
@@ -47,6 +48,7 @@ class Script:
     """Told of each event in the record's order. Allocations are numbered from 1."""
 
     def __init__(self, design: Design) -> None:
+        _require_means(design)
         self.scenes = [Scene(0, design)]
         self.left_to_chance = 0  # allocations whose arm was not certain
         self._steps, self._step_values, self._eligible = array("q"), array("d"), array("q")
@@ -91,6 +93,7 @@ class Script:
         self._corrected |= corrected
 
     def amend(self, design: Design) -> None:
+        _require_means(design)
         self._begin(design)
 
     def tape(self) -> Tape:
@@ -112,6 +115,6 @@ class Script:
         self._step_values.append(value)
 
 
-def require_means(design: Design) -> None:
-    if design.outcome.type == "staged":
-        raise NoAnswer("staged", "Staged projects are not randomised, and have no means.")
+def _require_means(design: Design) -> None:
+    if reason := why_no_means(design):
+        raise NoAnswer("no_means", reason)

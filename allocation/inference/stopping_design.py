@@ -65,8 +65,8 @@ class Stopping(Strict):
         return max((outcomes - self.after) // self.every + 1, 0)
 
     def check(self, design: "Design") -> None:
-        if design.outcome.type == "staged":
-            raise refuse("stopping", "Staged projects have no means to compare. Remove this.")
+        if reason := why_no_means(design):
+            raise refuse("stopping", f"{reason} Remove this.")
         if not (self.best or self.equivalent or self.drop):
             raise refuse("stopping", 'Give "best", "equivalent" or "drop", or remove this.')
         if self.equivalent and len(design.arms) > MOST_EQUIVALENT_ARMS:
@@ -79,14 +79,21 @@ class Stopping(Strict):
                 raise refuse(f"stopping.{name}", reason)
 
 
+def why_no_means(design: "Design") -> str | None:
+    if design.outcome.type == "staged":
+        return "Staged projects move by known probabilities, so there are no means to compare."
+    if design.space:
+        return "Combinations are bred, not randomised over arms, so there are no arms to compare."
+    return None
+
+
 def why_no_sequences(design: "Design") -> str | None:
     outcome = design.outcome
-    if outcome.type == "staged":
-        return "Staged projects move by known probabilities, so there is no mean to estimate."
-    if outcome.type == "numeric" and not outcome.sd and None in (outcome.min, outcome.max):
+    unbounded = outcome.type == "numeric" and None in (outcome.min, outcome.max)
+    if unbounded and not (outcome.sd or design.space):
         return (
             "No confidence sequence is valid for numeric outcomes of unknown range and spread: a "
             "rare extreme one could move the mean anywhere. Give the outcome a min and a max, or "
             "its known sd."
         )
-    return None
+    return why_no_means(design)

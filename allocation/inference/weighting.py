@@ -15,7 +15,7 @@ from allocation.inference.answers import Interval
 from allocation.inference.intervals import control_of, normal_quantile
 from allocation.inference.replaying import Progress, Replay
 from allocation.inference.scores import SCORE, close_block
-from allocation.inference.script import DRAWN, KIND, NoAnswer, Script, Tape, require_means
+from allocation.inference.script import DRAWN, KIND, NoAnswer, Script, Tape
 from allocation.policies.epsilon_greedy import EpsilonGreedy
 from allocation.records import Floats
 
@@ -53,7 +53,7 @@ class WeightedEstimates(BaseModel):
 def weighted_estimates(
     script: Script, seed: bytes, confidence: float = 0.95, progress: Progress = lambda share: None
 ) -> WeightedEstimates:
-    """`seed` is the trial's: the record is replayed for the probabilities of the arms not chosen."""
+    """`seed` is the trial's: the record is replayed to find every arm's probabilities."""
     design, replay = script.design, Replay(script)
     tape, control, z = replay.tape, control_of(design), normal_quantile(confidence)
     counted = (tape.origins == DRAWN) & ~np.isnan(tape.values)
@@ -86,7 +86,6 @@ def has_floor(design: Design) -> bool:
 
 
 def _check(script: Script, tape: Tape, has_outcomes: bool) -> None:
-    require_means(script.design)
     ends = [scene.start for scene in script.scenes[1:]] + [len(tape.steps)]
     for (start, design), end in zip(script.scenes, ends, strict=True):
         if not has_floor(design) and (tape.steps[start:end, KIND] == DRAWN).any():

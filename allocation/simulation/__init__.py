@@ -1,6 +1,7 @@
 """Watch designs at work in made-up worlds, with the server's own code making the decisions."""
 
 from allocation.simulation.building import Data
+from allocation.simulation.characteristics import characteristics
 from allocation.simulation.experiment import MAX_WORK, Designs, Experiment
 from allocation.simulation.report import html_report
 from allocation.simulation.results import Estimate, Result, Simulation
@@ -40,4 +41,10 @@ def simulate(
     `limit` is the most allocations × arms to accept. The result does not depend on `threads`.
     """
     experiment = Experiment(designs, scenario, data, limit)
-    return summarise(experiment, run_all(experiment, threads, progress or (lambda done: None)))
+    report, first = progress or (lambda done: None), 1 / scenario.passes
+    found = summarise(experiment, run_all(experiment, threads, lambda done: report(first * done)))
+    if scenario.passes > 1:
+        found.inference = characteristics(
+            experiment, threads, lambda done: report(first + (1 - first) * done)
+        )
+    return found

@@ -7,6 +7,7 @@ from typing import Any
 
 from allocation.design import ArmDesign, Design
 from allocation.simulation.building import Data, build_world
+from allocation.simulation.examiner import Examiner
 from allocation.simulation.player import Player
 from allocation.simulation.scenario import Scenario, ScenarioError
 
@@ -25,15 +26,20 @@ class Experiment:
     ) -> None:
         self.designs = _named(designs)
         self.first = next(iter(self.designs.values()))
+        if any(design.space for design in self.designs.values()):
+            raise ScenarioError("designs", "Combinations are simulated by `nextarm simulate`.")
         _check_comparable(self.designs)
         self.world = build_world(self.first, scenario, data)
         self.steps = scenario.steps or max(map(_natural_length, self.designs.values()))
         self.scenario = scenario.model_copy(update={"steps": self.steps})
         self.allocations = self.steps * scenario.runs * len(self.designs)
         self._check_size(limit)
+        if scenario.passes > 1 and self.first.outcome.type == "staged":
+            raise ScenarioError("inference", "Staged projects have no means. Leave this out.")
 
     def player(self, design: Design, keep_all: bool = False) -> Player:
-        return Player(design, self.scenario, self.world, self.steps, keep_all)
+        kind = Examiner if design.stopping and design.stopping.act else Player
+        return kind(design, self.scenario, self.world, self.steps, keep_all)
 
     def _check_size(self, limit: int) -> None:
         if self.steps > MAX_STEPS:
@@ -44,6 +50,9 @@ class Experiment:
         arms = len(self.first.arms)
         # A decision looks at every arm, and starting a run costs about as much as ten steps.
         most = limit // max(arms, 10) * min(self.steps, 10) // 10
+        most //= self.scenario.passes * (
+            2 if self.scenario.passes > 1 else 1
+        )  # and the even design
         if self.allocations > most:
             raise ScenarioError(
                 "runs",

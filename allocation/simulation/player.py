@@ -2,17 +2,16 @@
 
 import time
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
-import numba
 import numpy as np
 
 from allocation.design import Design
 from allocation.indices.cache import IndexCache
+from allocation.inference.pointers import taking_rules
 from allocation.limits import MISSING, OK
 from allocation.randomness import secret_key
-from allocation.records import Floats, Ints
+from allocation.records import UNLIMITED, Floats, Ints
 from allocation.simulation import loop
 from allocation.simulation.scenario import Scenario
 from allocation.simulation.scoring import CURVES, SCORE, TOTALS
@@ -49,7 +48,7 @@ class Player:
         self._world, self._seed, self._cache = world.copy(), scenario.seed, IndexCache()
         self._allowance = 1
         self.book = _book(design, scenario, steps, keep_all)
-        self._play = _compiled(tuple(map(numba.typeof, self._arguments()[2:])))
+        self._play = taking_rules(loop.play, *self._arguments()[2:])
         # With no runs yet this only compiles the policy, on a thread that Ctrl-C can interrupt.
         self._play(*self._arguments())
 
@@ -74,32 +73,19 @@ class Player:
         self.book = self.book._replace(secrets=secrets, rows=np.zeros((len(runs), width)))
         self.book.courses[["first_run", "finished", "begun"]] = runs.start, 0, False
 
-    def _slice(self) -> int:
+    def _slice(self, most: int = UNLIMITED) -> int:
         """A step costs from nanoseconds to seconds, so the clock sets how many make a slice."""
-        self.book.courses["allowance"], start = self._allowance, time.monotonic()
+        self.book.courses["allowance"], start = min(self._allowance, most), time.monotonic()
         status = self._play(*self._arguments())
         elapsed = time.monotonic() - start
         if elapsed > 4 * _SLICE_SECONDS:
             self._allowance = self._allowance // 2 + 1
-        elif status == loop.PAUSED and elapsed < _SLICE_SECONDS:
+        elif status == loop.PAUSED and elapsed < _SLICE_SECONDS and self._allowance < most:
             self._allowance *= 2
         return status
 
     def _arguments(self) -> tuple[Any, ...]:
         return *self._rules, self._cache.tiles, self._mind, self._fresh, self._world, self.book
-
-
-@cache
-def _compiled(types: tuple[Any, ...]) -> Callable[..., int]:
-    """The loop, taking the policy's rules as pointers: one copy on disk then serves every policy.
-
-    Left to itself, Numba would compile it again for each policy in each process.
-    """
-    tiles, (trials, arms, _, constants, _) = types[:2]
-    rule = numba.types.FunctionType(numba.int64(trials.dtype, arms, constants, tiles, numba.int64))
-    dispatcher: Any = loop.play
-    entry: Callable[..., int] = dispatcher.compile((rule, rule, *types))
-    return entry
 
 
 def _book(design: Design, scenario: Scenario, steps: int, keep_all: bool) -> loop.Book:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any, NamedTuple
 
-from allocation.simulation import figures
+from allocation.simulation import figures, inference_figures
 from allocation.simulation.results import Curve, Estimate, Simulation
 
 # Okabe and Ito's colours, which stay apart under the common colour blindnesses, without their
@@ -52,6 +52,10 @@ def html_report(simulation: Simulation) -> str:
         meanings="".join(f"<dt>{name}</dt><dd>{_MEANINGS[name]}</dd>" for name in explained),
         charts="".join(_figure(simulation, chart) for chart in _charts(simulation)),
         pulls=_pulls(simulation),
+        inference="".join(
+            f"<section><h2>{table.title}</h2>{_table(table)}</section>"
+            for table in inference_figures.tables(simulation)
+        ),
         settings=_table(_settings(simulation)),
         style=_read("vendor/uPlot.min.css") + _read("page/report.css"),
         licence=_read("vendor/LICENSE"),

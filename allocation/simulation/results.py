@@ -64,6 +64,40 @@ class Result(BaseModel):
     curves: Curves
 
 
+class Coverage(BaseModel):
+    """How often the 95% intervals hold the truth when a run ends, and their mean widths' ratio."""
+
+    coverage: Estimate | None
+    naive_coverage: Estimate
+    width_ratio: float | None
+
+
+class ArmCharacteristics(BaseModel):
+    """The bias is the sample mean's, and the difference is from the control."""
+
+    key: str
+    bias: Estimate | None
+    mean: Coverage
+    difference: Coverage | None
+
+
+class Characteristics(BaseModel):
+    """How one design's answers fare, in the scenario and where all arms are alike."""
+
+    name: str
+    stopping: dict[str, Any]
+    cut_off: float | None
+    type_i_error: Estimate | None
+    power: Estimate | None
+    finds_equivalence: Estimate | None
+    finds_equivalence_if_alike: Estimate | None
+    drops_best: Estimate | None
+    sample_size: Estimate
+    sample_size_if_alike: Estimate
+    total_outcome: Estimate
+    arms: list[ArmCharacteristics]
+
+
 class Simulation(BaseModel):
     """Designs side by side in one scenario, whose `steps` is filled in."""
 
@@ -71,6 +105,7 @@ class Simulation(BaseModel):
     world: str
     goal: str
     designs: list[Result]
+    inference: list[Characteristics] | None = None
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints: a lone design's figures stand at the top level."""

@@ -1,5 +1,6 @@
 """What a simulation supposes about the world, and how long it runs."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -72,6 +73,25 @@ class Scenario(Strict):
     lost: Probability = Field(default=0.0, description="The chance that an outcome never comes.")
     runs: int = Field(default=1000, ge=1, description="How many times the trial is run.")
     seed: int = Field(default=0, ge=0, lt=2**64, description="The same seed gives the same result.")
+    inference: bool = Field(
+        default=False, description="Also find type I error, power, bias, coverage and sample size."
+    )
+    calibrate: Annotated[float, Field(gt=0, lt=0.5)] | None = Field(
+        default=None, description="Also find the best-arm cut-off that has this type I error."
+    )
+
+    @property
+    def passes(self) -> int:
+        """How many times over each design's runs are made."""
+        return 4 if self.calibrate else 3 if self.inference else 1
+
+    @model_validator(mode="after")
+    def _enough_runs_to_calibrate(self) -> Self:
+        if self.calibrate and self.calibrate * self.runs < 10:
+            raise refuse(
+                "runs", f"To calibrate this, make {math.ceil(10 / self.calibrate):,} or more."
+            )
+        return self
 
     @model_validator(mode="after")
     def _one_source_of_means(self) -> Self:

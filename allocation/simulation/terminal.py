@@ -5,18 +5,22 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from allocation.simulation import figures
+from allocation.simulation import figures, inference_figures
 from allocation.simulation.results import Simulation
 
 
 def tables(simulation: Simulation) -> Group:
     """Something for a rich console to print."""
-    shown = figures.overview(simulation), figures.pulls(simulation)
+    shown = (
+        figures.overview(simulation),
+        figures.pulls(simulation),
+        *inference_figures.tables(simulation),
+    )
     lines = [_text(line) for line in (simulation.world, figures.verdict(simulation)) if line]
-    return Group(*lines, *(part for table in shown for part in _table(table)))
+    return Group(*lines, *(part for table in shown for part in titled(table)))
 
 
-def _table(source: figures.Table) -> list[Table | Text]:
+def titled(source: figures.Table) -> list[Table | Text]:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, heading in enumerate(source.head):
         table.add_column(_text(heading), justify="right" if column else "left", overflow="fold")

@@ -50,8 +50,8 @@ def start_weighting(actor: Actor, slug: str, data: object, once: Once | None = N
 
 def started(actor: Actor, slug: str, function: jobs.JobFunction) -> QuerySet[Job]:
     """The trial's jobs of `run_test` or of `run_weighting`, newest first."""
-    found = _trial(actor, slug).jobs.filter(function=f"{__name__}.{function.__name__}")
-    return found.order_by("-created_at")
+    path = f"{__name__}.{function.__name__}"
+    return Job.objects.filter(trial=_trial(actor, slug), function=path).order_by("-created_at")
 
 
 def find(actor: Actor, slug: str, function: jobs.JobFunction, job_id: UUID | str) -> Job:
@@ -133,9 +133,9 @@ def _answer(
     job: Job, progress: jobs.Progress, method: Callable[..., BaseModel], setting: float
 ) -> Any:
     assert job.trial is not None
-    script = read_script(job.trial, _end(job), lambda share: progress(_READING * share))
     seed = bytes.fromhex(job.trial.seed)
     try:
+        script = read_script(job.trial, _end(job), lambda share: progress(_READING * share))
         found = method(script, seed, setting, lambda s: progress(_READING + (1 - _READING) * s))
     except NoAnswer as refusal:
         raise Problem(409, refusal.code, str(refusal)) from None

@@ -12,6 +12,7 @@ from trials.models import Allocation, Origin, Trial
 from trials.problems import parse
 from trials.record import designs
 from trials.record.state import TrialState
+from trials.services.members import require_arms
 
 
 class Level(Strict):
@@ -24,6 +25,7 @@ class Level(Strict):
 
 def analysis(state: TrialState, data: object = None) -> Analysis:
     """`state` is from `queries.read`, which has checked the role."""
+    require_arms(state.design, "This analysis")
     confidence = parse(Level, data or {}).confidence
     return analyse(state.engine, confidence, hand_made(state.trial), planned_horizon(state))
 

@@ -152,3 +152,20 @@ def test_a_rule_does_not_act_on_outcomes_that_were_not_randomised(api):
     tasks.prepare(trial)
     assert api.trial(trial)["status"] == "running"
     assert "not randomised" in analysis(api, trial)["stopping"]["detail"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"outcome": {"type": "staged"}, "arms": [{"key": "a", "stages": [{"key": "s"}]}]},
+        {"factors": {"base": ["x", "y"], "heat": ["low", "high"]}},
+    ],
+)
+def test_trials_without_means_to_compare_say_so(api, body):
+    api.call("POST", "trials", slug="t", **body)
+    found = analysis(api, "t")
+    assert "to compare" in found["no_intervals_because"]
+    assert found["arms"][0]["chance_best"] is None
+    assert finished(api, "t", "rerandomisations")["problem"]["code"] == "no_means"
+    ruled = api.post("trials", json=body | {"slug": "u", "stopping": {"best": {}}})
+    assert refusal(ruled)[2] == "stopping"

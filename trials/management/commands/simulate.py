@@ -2,11 +2,13 @@
 
 import json
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
-from rich.console import Console
+from rich.console import Console, Group
 from rich.progress import Progress
 
 from allocation.design import OutcomeDesign, TrialDesign
@@ -16,6 +18,7 @@ from allocation.simulation.terminal import printable, tables
 from trials.files.options import Options
 from trials.files.problems import FileError
 from trials.files.samples import read_samples
+from trials.management import simulated_combinations
 from trials.management.inputs import Json, join_negative_lists, read_json, validate
 
 
@@ -47,9 +50,13 @@ class Command(BaseCommand):
         add("--decimal", choices=[".", ","], help="the decimal mark, if the file leaves a doubt")
         add("--sheet", help="which sheet of a workbook")
 
+        add = parser.add_argument_group("how right the answers are").add_argument
+        add("--inference", action="store_const", const=True, help="type I error, power, coverage")
+        add("--calibrate", type=float, metavar="ALPHA", help="find the cut-off with this error")
+
         add = parser.add_argument_group("running and output").add_argument
         add("--steps", type=int, metavar="N", help="allocations in a run (default: the horizon)")
-        add("--runs", type=int, metavar="R", help="default: 1000")
+        add("--runs", type=int, metavar="R", help="default: 1000, or 100 for combinations")
         add("--seed", type=int, metavar="S", help="default: 0")
         add("--threads", type=_threads, metavar="T", help="default: one for each core")
         add("--json", action="store_true", help="print JSON in place of the tables")
@@ -63,8 +70,12 @@ class Command(BaseCommand):
         if report and (report.is_dir() or not report.parent.is_dir()):
             raise CommandError(f"--report: give a file in a folder that exists, not {report}.")
         try:
-            simulation = _simulate(options)
-            self._print(simulation, options["json"])
+            bodies = [(path, read_json(path)) for path in options["designs"]]
+            if any(simulated_combinations.has_factors(body) for _, body in bodies):
+                self._combinations(bodies, options)
+                return
+            simulation = _simulate(bodies, options)
+            self._print(simulation.summary() if options["json"] else tables(simulation))
             if report:
                 report.write_text(html_report(simulation), encoding="utf-8")
         except (ScenarioError, FileError) as error:
@@ -74,13 +85,19 @@ class Command(BaseCommand):
         except KeyboardInterrupt:
             raise CommandError("Stopped before the end.", returncode=130) from None
 
-    def _print(self, simulation: Simulation, as_json: bool) -> None:
-        if as_json:
-            self.stdout.write(json.dumps(simulation.summary(), allow_nan=False))
+    def _combinations(self, bodies: list[tuple[Path, Json]], options: Json) -> None:
+        with _progress_bar() as progress:
+            results = simulated_combinations.run(bodies, _scenario(options), options, progress)
+        show = simulated_combinations.summary if options["json"] else simulated_combinations.tables
+        self._print(show(results))
+
+    def _print(self, shown: Json | Group) -> None:
+        if isinstance(shown, dict):
+            self.stdout.write(json.dumps(shown, allow_nan=False))
             return
         console = Console(force_terminal=self.stdout.isatty(), width=self._width())
         with console.capture() as captured:
-            console.print(tables(simulation))
+            console.print(shown)
         self.stdout.write(captured.get())
 
     def _width(self) -> int | None:
@@ -88,8 +105,7 @@ class Command(BaseCommand):
         return None if self.stdout.isatty() else 2000
 
 
-def _simulate(options: Json) -> Simulation:
-    bodies = [(path, read_json(path)) for path in options["designs"]]
+def _simulate(bodies: list[tuple[Path, Json]], options: Json) -> Simulation:
     scenario, data = _scenario(options), _data(options, *bodies[0])
     designs = []
     for path, body in bodies:
@@ -97,16 +113,16 @@ def _simulate(options: Json) -> Simulation:
             body["arms"] = _arms_of_data(body, data)
         design = validate(TrialDesign, body, f"{path}: ")
         designs.append(design.model_copy(update={"name": design.name or path.stem}))
+    with _progress_bar() as progress:
+        return simulate(designs, scenario, data=data, threads=options["threads"], progress=progress)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Simulating", total=1)
-        return simulate(
-            designs,
-            scenario,
-            data=data,
-            threads=options["threads"],
-            progress=lambda done: bar.update(task, completed=done),
-        )
+        yield lambda done: bar.update(task, completed=done)
 
 
 def _scenario(options: Json) -> Scenario:
