@@ -16,16 +16,16 @@ from allocation.records import Arm, Arms, Trial
 
 # The most observations that a learned prior is worth. A stronger one shrinks a good arm's first
 # results so far that it is dropped.
-MOST_PRIOR_WEIGHT = 2.0
+MOST_PRIOR_WEIGHT = 1.5
 # The spread of k arms is taken as 1 + this / (k − 1) times what they show: a few arms that happen
 # to be alike must not hide the untried ones.
 _FEW_ARMS = 12.0
 # The most degrees of freedom that one arm brings to the pooled variance, which would otherwise
 # become the favourite's own.
-_MOST_SAY = 30.0
+_MOST_SAY = 200.0
 # What the pooled variance is worth against an arm's own, in degrees of freedom. An arm that looks
 # quieter than the rest has often just not had its rare large outcome yet.
-_DOF_IF_NOISIER, _DOF_IF_QUIETER = 8.0, 100.0
+_DOF_IF_NOISIER, _DOF_IF_QUIETER = 8.0, 200.0
 _TINY = 1e-300
 
 
@@ -83,7 +83,7 @@ def numeric_belief(trial: Trial, arm: Arm, pool: Pool) -> Belief:
 
 
 @kernel
-def _place(arm: Arm) -> float:
+def place_of(arm: Arm) -> float:
     """Where an arm stands by its own evidence alone; NaN if it has none."""
     if arm.known:
         return float(arm.known_value)
@@ -98,7 +98,7 @@ def _between(arms: Arms) -> tuple[int, float, float]:
     """
     placed, first, total, squares = 0, 0.0, 0.0, 0.0
     for i in range(len(arms)):
-        place = _place(arms[i])
+        place = place_of(arms[i])
         if not math.isnan(place):
             first = first if placed else place
             placed += 1

@@ -41,6 +41,7 @@ _ARM_SCRATCH = [
     ("fresh", "<f8"),  # its share of the block that this decision begins
     *_fields("<i8", "settled reserved"),  # the shared step's own
     *_fields("<f8", "score target estimate estimate_sd"),  # free for the policy's use
+    ("memo", "<f8", (5,)),  # the arguments and result of a pure function, kept between decisions
 ]
 _ARM_EVIDENCE = [  # history and outcomes together, after forgetting; higher is better
     ("count", "<f8"),

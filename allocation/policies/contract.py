@@ -19,7 +19,8 @@ saves those rounds by keeping within `room` itself.
 
 Either may instead return MISSING (it lacks a tile, and is called again once that is there) or a
 closing code of `allocation.limits`, such as NOTHING_WORTH_FUNDING. Both are pure: they write only
-`places`, `score`, `target`, `estimate` and `estimate_sd`, and rely on nothing left in those.
+`places`, `score`, `target`, `estimate` and `estimate_sd`, and rely on nothing left in those. A
+`memo` may save work, but never changes a result.
 """
 
 from collections.abc import Callable

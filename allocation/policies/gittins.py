@@ -20,6 +20,7 @@ from allocation.policies.gittins_index import (
     arm_index,
     index_constants,
     posterior,
+    present_index,
     take_lens,
     touch_tiles,
 )
@@ -114,7 +115,7 @@ def plan(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) 
         if arm.open:
             if arm.effort != effort:
                 effort, seen = arm.effort, outlook(trial, constants, arm.effort, later)
-            arm.score = arm_index(trial, arm, float(arm.pending), lens, seen, tiles)
+            arm.score = present_index(trial, arm, lens, seen, tiles)
             complete &= not math.isnan(arm.score)
     if not complete:
         return MISSING

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from allocation.beliefs import Pool, beta_belief, learn_beta, learn_pool, numeric_belief
+from allocation.beliefs import Pool, beta_belief, learn_beta, numeric_belief
 from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import Tiles
 from allocation.policies.gittins_binary import binary_index, is_rough, touch_binary_tiles
-from allocation.policies.gittins_numeric import numeric_index
+from allocation.policies.gittins_numeric import Survey, numeric_index, stated_ceiling, survey_arms
 from allocation.policies.gittins_time import Outlook, time_constants
 from allocation.records import NUMERIC, Arm, Arms, Floats, Trial
 
 if TYPE_CHECKING:
     from allocation.design import Design
 
-_ROUGH, _LEARNS_BETA, _EXACT = -3, -2, -1  # the constants before these are about time
+_ROUGH, _LEARNS_BETA, _EXACT, _CEILING = range(-4, 0)  # the constants before these are about time
 
 
 class Lens(NamedTuple):
@@ -29,12 +29,12 @@ class Lens(NamedTuple):
     exact: bool
     alpha: float  # with beta, the prior of a yes-or-no arm that has none of its own
     beta: float
-    pool: Pool
+    survey: Survey
 
 
 def index_constants(design: "Design", discount: float | None, learn_prior: bool) -> Floats:
     flags = is_rough(design), learn_prior, discount is not None
-    return np.append(time_constants(design, discount), flags)
+    return np.append(time_constants(design, discount), [*flags, stated_ceiling(design)])
 
 
 @lean_kernel
@@ -42,12 +42,8 @@ def take_lens(trial: Trial, arms: Arms, constants: Floats) -> Lens:
     rough, exact = constants[_ROUGH] > 0, constants[_EXACT] > 0
     if trial.kind != NUMERIC:
         alpha, beta = learn_beta(arms) if constants[_LEARNS_BETA] else (1.0, 1.0)
-        return Lens(rough, exact, alpha, beta, Pool(0.0, 0.0, 0.0))
-    pool = learn_pool(trial, arms)
-    if exact and trial.sd:
-        # With the sd and the discount both given, nothing is missing from the textbook's problem.
-        pool = Pool(pool.centre, 0.0, pool.variance)
-    return Lens(rough, exact, 1.0, 1.0, pool)
+        return Lens(rough, exact, alpha, beta, Survey(Pool(0.0, 0.0, 0.0), 1.0, 0.0, 0.0))
+    return Lens(rough, exact, 1.0, 1.0, survey_arms(trial, arms, constants[_CEILING], exact))
 
 
 @lean_kernel
@@ -69,9 +65,28 @@ def _plain_index(
     trial: Trial, arm: Arm, awaited: float, lens: Lens, discount: float, tiles: Tiles
 ) -> float:
     if trial.kind == NUMERIC:
-        return numeric_index(trial, arm, lens.pool, awaited, discount, lens.exact, tiles)
+        return numeric_index(trial, arm, lens.survey, awaited, discount, lens.exact, tiles)
     alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
     return binary_index(alpha, beta, awaited, discount, lens.rough, tiles)
+
+
+@lean_kernel
+def present_index(trial: Trial, arm: Arm, lens: Lens, seen: Outlook, tiles: Tiles) -> float:
+    """`arm_index` with the arm's pending allocations awaited.
+
+    From one decision to the next, most yes-or-no arms have not changed, and need no lookup.
+    """
+    awaited = float(arm.pending)
+    if trial.kind == NUMERIC or arm.known or seen.blend:
+        return arm_index(trial, arm, awaited, lens, seen, tiles)
+    alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
+    memo = arm.memo
+    if (memo[0] != alpha) | (memo[1] != beta) | (memo[2] != awaited) | (memo[3] != seen.discount):
+        index = binary_index(alpha, beta, awaited, seen.discount, lens.rough, tiles)
+        if math.isnan(index):
+            return index
+        memo[0], memo[1], memo[2], memo[3], memo[4] = alpha, beta, awaited, seen.discount, index
+    return float(memo[4] * seen.scale)
 
 
 @lean_kernel
@@ -80,7 +95,7 @@ def posterior(trial: Trial, arm: Arm, lens: Lens) -> tuple[float, float]:
     if arm.known:
         return float(arm.known_value), 0.0
     if trial.kind == NUMERIC:
-        belief = numeric_belief(trial, arm, lens.pool)
+        belief = numeric_belief(trial, arm, lens.survey.pool)
         return belief.mean, belief.sd / math.sqrt(belief.n * (1 - 2 / belief.dof))
     alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
     mean = alpha / (alpha + beta)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Each distinct discount has tiles of its own. Past this many efforts, arms share the ladder's.
 MOST_EFFORTS = 16
 
-_DISCOUNT, _USUAL_EFFORT, _MANY_EFFORTS = range(3)
+_DISCOUNT, _USUAL_EFFORT, _MANY_EFFORTS, _SHARE, _OPENING = range(5)
 
 
 class Outlook(NamedTuple):
@@ -41,26 +41,32 @@ def time_constants(design: "Design", discount: float | None) -> Floats:
     efforts = [arm.effort for arm in design.arms if not arm.retired] or [1.0]
     usual = math.fsum(efforts) / len(efforts)
     many = len(set(efforts)) > MOST_EFFORTS
-    return np.array([math.nan if discount is None else discount, usual, many], dtype=np.float64)
+    # An index supposes that the alternative stands still. The more rivals may yet improve, the
+    # less of the time that is left will go to any one arm. Both rules are fitted by simulation.
+    root = math.sqrt(max(len(efforts), 2))
+    share, opening = 1.25 / math.sqrt(root), 40 * root
+    return np.array([math.nan if discount is None else discount, usual, many, share, opening])
 
 
 @kernel
-def growing_lookahead(made: float) -> float:
-    """As long again as the past while a trial is small, rising to 30 times the past.
+def growing_lookahead(made: float, opening: float) -> float:
+    """0.4 times the past while a trial is small, rising to 12 times the past, plus an opening.
 
     A short view wastes least in a small trial, but in a large one it now and then drops the best
     arm for good.
     """
-    return (made + 100.0) * min(max(made / 1000.0, 1.0), 30.0)
+    return opening + made * min(max(made / 2500.0, 0.4), 12.0)
 
 
 @lean_kernel
-def effort_ahead(trial: Trial, constants: Floats, later: int) -> float:
-    """The effort over which learning pays off, seen from `later` allocations after the next one."""
+def lookahead(trial: Trial, constants: Floats, effort: float, later: int) -> float:
+    """The allocations of that effort over which learning pays, `later` allocations from now."""
     usual = constants[_USUAL_EFFORT]
     if trial.horizon == UNLIMITED and trial.budget == math.inf:
-        return float(usual * growing_lookahead(float(trial.sequence + later)))
-    return float(min(usual * (trial.horizon - trial.enrolled), budget_left(trial)) - usual * later)
+        ahead = growing_lookahead(float(trial.sequence + later), constants[_OPENING])
+        return float(ahead * usual / effort)
+    left = min(usual * (trial.horizon - trial.enrolled), budget_left(trial)) - usual * later
+    return float(1.0 + constants[_SHARE] * (left / effort - 1.0))
 
 
 @kernel
@@ -77,7 +83,7 @@ def outlook(trial: Trial, constants: Floats, effort: float, later: int) -> Outlo
     """
     fixed = constants[_DISCOUNT]
     if math.isnan(fixed):
-        discount = snap_discount(effort_ahead(trial, constants, later) / effort)
+        discount = snap_discount(lookahead(trial, constants, effort, later))
         return Outlook(discount, discount, 0.0, 1.0 / effort)
     if effort == 1.0:
         return Outlook(fixed, fixed, 0.0, 1.0)
