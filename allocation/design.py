@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from allocation.arm_design import END, ENDED, ArmDesign, History, Prior, Stage
 from allocation.combinations import declaration
+from allocation.combinations.codes import genes_of
 from allocation.combinations.factors import Combination, Factors, Forbidden, Schedule
 from allocation.combinations.space import Space
 from allocation.fields import (
@@ -139,6 +140,12 @@ class Design(Strict):
         if not isinstance(value, str) or value not in project.stage_numbers:
             raise ValueError(f'The outcome is the key of a stage of "{project.key}", or "end".')
         return float(project.stage_numbers[value])
+
+    def payload(self, arm: int, combination: str | None = None) -> Any:
+        """What an allocation hands over: its arm's payload, or its levels by factor."""
+        if combination and self.space:
+            return self.space.show(genes_of(combination))
+        return self.arms[arm].payload
 
     def show_value(self, arm: int, value: float) -> int | float | str:
         """The inverse of `read_value`."""

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from allocation.combinations.factors import Combination
 from allocation.design import ArmDesign, Design, Key, Strict, Text, TrialDesign
 from allocation.fields import refuse
 
@@ -30,7 +31,10 @@ Subject = Annotated[Key, Field(description="Your own id for whoever or whatever 
 Reason = Annotated[Text, Field(description="Why. It is kept in the record.")]
 Value = Annotated[
     JsonValue,
-    Field(description='0 or 1 (or true or false); a number; or the next stage\'s key, or "end".'),
+    Field(
+        description='0 or 1 (or true or false); a number; the next stage\'s key, or "end"; '
+        "or for a combination, a list or object with a score from 0 to 1 for each slot."
+    ),
 ]
 BatchSize = Annotated[
     int, Field(ge=1, json_schema_extra={"maximum": MOST_IN_A_BATCH}), AfterValidator(_fits_a_batch)
@@ -65,13 +69,18 @@ class Ask(_Asking):
 
     subject: Subject | None = None
     arm: Key | None = Field(None, description="Admins only: record an allocation made by hand.")
+    combination: Combination | None = Field(None, description="In place of `arm`, with factors.")
     reason: Reason = ""
 
     @model_validator(mode="after")
     def _by_hand_has_a_reason(self) -> Self:
-        if (self.arm is None) == bool(self.reason.strip()):
+        if self.is_by_hand != bool(self.reason.strip()):
             raise ValueError("An allocation made by hand takes both an arm and a reason.")
         return self
+
+    @property
+    def is_by_hand(self) -> bool:
+        return self.arm is not None or self.combination is not None
 
 
 class AskBatch(_Asking):
@@ -92,6 +101,7 @@ class Report(Strict):
     subject: Subject | None = None
     allocation: Key | None = Field(None, description="The allocation's id.")
     arm: Key | None = Field(None, description="Admins only: an outcome gathered elsewhere.")
+    combination: Combination | None = Field(None, description="In place of `arm`, with factors.")
     value: Value = None
     status: Literal["missing"] | None = Field(None, description="In place of a value.")
     observed_at: Moment | None = Field(None, description="When it was seen, with its time zone.")
@@ -100,7 +110,7 @@ class Report(Strict):
     def _is_complete(self) -> Self:
         if (self.value is None) == (self.status is None):
             raise ValueError('Give a value or, if there is no result, "status": "missing".')
-        if self.subject is None and self.allocation is None and self.arm is None:
+        if not (self.subject or self.allocation or self.arm or self.combination):
             raise ValueError("Say whose outcome it is, by subject, allocation or arm.")
         return self
 
@@ -184,6 +194,7 @@ class AllocationFilter(Strict):
     subject: Key | None = None
     status: Literal["pending", "observed", "missing", "void"] | None = None
     batch: Key | None = Field(None, description="The id of any allocation in the batch.")
+    generation: Annotated[int, Field(ge=0, lt=2**31, strict=False)] | None = None
 
 
 class OutcomeFilter(Strict):
@@ -198,3 +209,18 @@ class Preview(Strict):
     count: int = Field(1, ge=1, le=MOST_IN_A_BATCH, strict=False, description="The batch's size.")
     eligible: list[Key] = Field([], description="Repeat it for each arm. All, if left out.")
     stratum: Key | None = Field(None, description="The group whose permuted block to look at.")
+
+
+class Findings(Strict):
+    """How much to show of what a trial of combinations has learned."""
+
+    best: int = Field(10, ge=1, le=1_000, strict=False, description="How many combinations.")
+    pairs: int = Field(20, ge=1, le=1_000, strict=False, description="How many pairs of levels.")
+
+
+class SchemaPattern(Strict):
+    """The levels of some factors, with the others left open."""
+
+    pattern: Text = Field(
+        min_length=1, description="Such as XAA***E*, or XPhos,*,DMF, or ligand=XPhos,solvent=DMF."
+    )

@@ -14,6 +14,7 @@ from trials.problems import Problem, parse
 from trials.record import replay
 from trials.record.group import refusal
 from trials.record.state import TrialState, reading
+from trials.services.members import require_arms
 from trials.services.outcomes import unknown_allocation
 
 
@@ -59,6 +60,7 @@ def present_standings(state: TrialState) -> list[Standing]:
 
 def preview(state: TrialState, data: object) -> list[Standing]:
     """The arms that may be next, likeliest first. The draw stays secret, so nobody can steer it."""
+    require_arms(state.design, "A preview")
     wanted = parse(Preview, data)
     eligible = [state.arm_number(key, "eligible") for key in wanted.eligible] or None
     try:
@@ -99,6 +101,7 @@ def outcome_log(state: TrialState, data: object) -> QuerySet[Outcome]:
 
 def explain(state: TrialState, allocation: Allocation) -> list[Standing]:
     """Every arm as the policy saw it when this allocation was decided."""
+    require_arms(state.design, "An explanation")
     first = Allocation.objects.get(trial=state.trial, sequence=allocation.batch)
     if first.origin == Origin.EXTERNAL:
         detail = "This outcome was gathered elsewhere, so no decision stands behind it."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -60,6 +61,14 @@ def breed(
         while brood.lacks and (some := list(islice(rest, 500))):
             brood.add(np.array(some, np.int16))
     return brood.members
+
+
+@cache
+def warm_up() -> None:
+    """Compile every kernel now, so that the request for a second generation need not."""
+    members, numbers = np.eye(2, dtype=np.int16), np.arange(2)
+    evidence = Evidence(members, numbers.astype(float), numbers, members)
+    breed(Space({"a": [0, 1], "b": [0, 1]}), Genetic(), evidence, 2, b"", lambda codes: ())
 
 
 def fitness(scores: Floats, minimize: bool) -> Floats:

@@ -46,6 +46,8 @@ def check_combinations(design: "Design") -> None:
         raise refuse("outcome.type", 'A combination\'s score is "numeric" or "binary".')
     if design.outcome.sd is not None:
         raise refuse("outcome.sd", "The noise in combinations' scores is learned. Remove this.")
+    if design.stopping is not None:
+        raise refuse("stopping", "Stopping rules compare arms. For combinations, set a horizon.")
     for name in GUARD_RAILS:
         if getattr(design, name):
             raise refuse(name, "Combinations are bred, not randomised, so take no guard rails.")

@@ -110,7 +110,9 @@ def _day(space: Space, random: Generator) -> list[Means]:
         return np.asarray(follows[members[:, :-1], members[:, 1:]].sum(axis=1))
 
     def of_excess(members: Genes) -> Floats:
-        amounts = np.array([np.bincount(genes, minlength=activities) for genes in members])
+        cells = members + activities * np.arange(len(members))[:, None]
+        amounts = np.bincount(cells.ravel(), minlength=activities * len(members))
+        amounts = amounts.reshape(-1, activities)
         return np.asarray(-(np.maximum(amounts - enough, 0) ** 2).sum(axis=1))
 
     return [of_slots, of_neighbours, of_excess]

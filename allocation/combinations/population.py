@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol, cast
 
 from allocation.closed import Closed
-from allocation.combinations.breeding import breed
+from allocation.combinations.breeding import breed, warm_up
 from allocation.combinations.codes import codes_of, genes_of
 from allocation.combinations.memory import Memory
 from allocation.combinations.policy import Genetic
@@ -115,6 +115,7 @@ class Population:
 
     def breed_ahead(self) -> dict[str, bytes]:
         """For the archive: what the next request would have to breed, once the scores are in."""
+        warm_up()
         count, memory = self._lacking(1), self.memory
         all_out = memory.handed_out >= self.policy.population
         scores_due = max(memory.waiting, default=0) > self.sequence - memory.handed_out
@@ -175,5 +176,8 @@ class Population:
 
 
 def _breeding_settings(design: Design) -> str:
-    names = {"factors", "schedule", "fixed", "forbidden", "policy", "outcome"}
-    return design.model_dump_json(include=names)
+    """In genes, since a database may reorder a rule's keys or respell its numbers."""
+    space, policy = cast(Space, design.space), cast(Genetic, design.policy)
+    shape = space.is_schedule, [*map(len, space.levels)], space.allowed, space.foes
+    start = [*map(space.read, policy.start or ())]
+    return repr((shape, start, policy.model_dump(exclude={"start"}), design.outcome.goal))

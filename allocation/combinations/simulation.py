@@ -10,18 +10,19 @@ from allocation.closed import Closed
 from allocation.combinations.codes import members_of
 from allocation.combinations.landscapes import Landscape
 from allocation.combinations.population import Member, Population, Score
+from allocation.combinations.space import Genes
+from allocation.combinations.summit import summit
 from allocation.design import Design
 from allocation.records import Floats
 
 World = Callable[[Generator], Landscape]
 
-DEFAULT_GENERATIONS = 8
-MOST_STEPS = 1_000_000
 TOP = 24  # `top_found` counts among this many of the best combinations
 
 
 class Run(NamedTuple):
     members: list[Member]
+    genes: Genes
     means: Floats  # what each is truly worth
     outcomes: Floats
 
@@ -55,7 +56,8 @@ def play(design: Design, landscape: Landscape, timing: Timing, random: Generator
             for at in due
         )
         reported += len(due)
-    return Run(members, np.array(means), np.array(outcomes))
+    genes = members_of([each.combination for each in members], len(population.space.names))
+    return Run(members, genes, np.array(means), np.array(outcomes))
 
 
 def simulate(
@@ -68,13 +70,14 @@ def simulate(
 ) -> dict[str, Any]:
     """Each figure as its mean and standard error over the runs.
 
-    A seed gives every design the same landscapes. Regret is None where the best is unknown.
+    A seed gives every design the same landscapes. In a made-up one, regret is measured from the
+    best that a search finds, and `top_found` is None.
     """
     rows, curves = [], []
     for number in range(runs):
         landscape = world(np.random.default_rng([seed, number, 0]))
         run = play(design, landscape, timing, np.random.default_rng([seed, number, 1]))
-        rows.append(_figures(run, landscape, design.outcome.goal == "minimize"))
+        rows.append(_figures(run, landscape, design))
         generations = np.array([member.generation - 1 for member in run.members])
         curves.append(np.bincount(generations, run.means) / np.bincount(generations))
         progress((number + 1) / runs)
@@ -90,8 +93,9 @@ def _up_to(population: Population, count: int) -> list[Member]:
         return population.rest_of_generation()[:count]
 
 
-def _figures(run: Run, landscape: Landscape, minimize: bool) -> dict[str, float | None]:
-    sign = -1 if minimize else 1
+def _figures(run: Run, landscape: Landscape, design: Design) -> dict[str, float | None]:
+    assert design.space is not None
+    sign = -1 if design.outcome.goal == "minimize" else 1
     worth = dict(zip((member.combination for member in run.members), sign * run.means, strict=True))
     figures: dict[str, float | None] = {
         "total_outcome": run.outcomes.sum(),
@@ -100,12 +104,15 @@ def _figures(run: Run, landscape: Landscape, minimize: bool) -> dict[str, float 
         "distinct": len(worth),
     }
     if landscape.every_mean is None:
-        return figures | dict.fromkeys(("regret", "best_arm_share", "top_found"))
-    top = np.sort(sign * landscape.every_mean)[-TOP:]
+        best = summit(design.space, lambda genes: sign * landscape.means(genes), run.genes)
+        figures["top_found"] = None
+    else:
+        top = np.sort(sign * landscape.every_mean)[-TOP:]
+        best = top[-1]
+        figures["top_found"] = min(sum(each >= top[0] for each in worth.values()), TOP)
     return figures | {
-        "regret": (top[-1] - sign * run.means).sum(),
-        "best_arm_share": (sign * run.means >= top[-1]).mean(),
-        "top_found": min(sum(each >= top[0] for each in worth.values()), TOP),
+        "regret": (best - sign * run.means).sum(),
+        "best_arm_share": (sign * run.means >= best).mean(),
     }
 
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -56,9 +55,8 @@ class Space:
         self.example = self._find_one()
 
     @property
-    def size(self) -> int:
-        """How many combinations there are, before forbidden pairs are taken out."""
-        return prod(map(len, self.allowed))
+    def factors(self) -> dict[str, list[Level]]:
+        return dict(zip(self.names, self.levels, strict=True))
 
     @cached_property
     def rules(self) -> Rules:

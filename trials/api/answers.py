@@ -43,7 +43,8 @@ TrialAnswer = create_model("TrialAnswer", __base__=_TrialFacts, **_SETTINGS)
 
 def trial(row: Trial) -> dict[str, Any]:
     own = ("slug", "name", "status", "version", "simulated", "created_at", "enrolled", "spent")
-    settings = {name: row.settings.get(name) for name in designs.SETTINGS}
+    stored = designs.stored_settings(row)
+    settings = {name: stored.get(name) for name in designs.SETTINGS}
     proof = {"seed_hash": chain.seed_hash(row.seed), "seed": row.revealed_seed, "chain": row.chain}
     return (
         {name: getattr(row, name) for name in own} | settings | {"allocated": row.sequence} | proof
@@ -107,7 +108,7 @@ def assignments(done: Done, concealed: bool) -> list[Assignment]:
             "id": id_,
             "subject": row.subject,
             "arm": arms[row.arm].key,
-            "payload": arms[row.arm].payload,
+            "payload": done.design.payload(row.arm, row.combination),
         }
         for row, id_ in zip(rows, done.ids.encode(row.sequence for row in rows), strict=True)
     ]
@@ -123,7 +124,7 @@ class Acknowledgement(TypedDict):
     allocation: str
     subject: str | None
     arm: str
-    value: Value | bool
+    value: Value | bool | list[float | None] | dict[str, float | None]
 
 
 def acknowledgements(done: Done, reports: Sequence[dict[str, Any]]) -> list[Acknowledgement]:
@@ -147,6 +148,8 @@ class AllocationAnswer(TypedDict):
     sequence: int
     subject: str | None
     arm: str
+    payload: Any
+    generation: int | None
     probability: float | None
     origin: str
     batch: str
@@ -175,6 +178,8 @@ def allocations(
             "sequence": row.sequence,
             "subject": row.subject,
             "arm": design.arms[row.arm].key,
+            "payload": design.payload(row.arm, row.combination),
+            "generation": row.generation,
             "probability": row.probability,
             "origin": row.origin,
             "batch": batch,

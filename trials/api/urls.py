@@ -8,7 +8,17 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from trials.api import errors
 from trials.api.base import View
-from trials.api.views import allocations, analysis, arms, files, keys, outcomes, record, trials
+from trials.api.views import (
+    allocations,
+    analysis,
+    arms,
+    combinations,
+    files,
+    keys,
+    outcomes,
+    record,
+    trials,
+)
 from trials.problems import Problem
 
 _TRIAL = r"trials/(?P<slug>[A-Za-z0-9_-]+)"
@@ -51,6 +61,10 @@ urlpatterns = [
     _route(f"{_TRIAL}/analysis/rerandomisations/(?P<id>[^/]+)", analysis.OneTest),
     _route(f"{_TRIAL}/analysis/weighted-estimates", analysis.Weightings),
     _route(f"{_TRIAL}/analysis/weighted-estimates/(?P<id>[^/]+)", analysis.OneWeighting),
+    _route(f"{_TRIAL}/generations", combinations.Generations),
+    _route(f"{_TRIAL}/generations/upcoming", combinations.UpcomingMembers),
+    _route(f"{_TRIAL}/learned", combinations.WhatWasLearned),
+    _route(f"{_TRIAL}/schemata", combinations.Schemata),
     _route(f"{_TRIAL}/preview", arms.Previews),
     _route(f"{_TRIAL}/versions", trials.Versions),
     _route(f"{_TRIAL}/audit", record.TrialAudit),

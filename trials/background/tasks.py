@@ -13,7 +13,7 @@ from trials.analysis import stopping
 from trials.background import jobs
 from trials.models import Heartbeat, Preparation
 from trials.problems import Problem
-from trials.record import receipts, tiles
+from trials.record import archive, receipts, tiles
 from trials.record.state import reading
 from trials.services import silence
 from trials.transfer import uploads
@@ -27,13 +27,16 @@ _MESSAGE_COUNTS_AS_LOST = timedelta(seconds=15)
 
 @shared_task
 def prepare(slug: str) -> None:
-    """Try the stopping rules, and compute the indices that the next decisions will need."""
+    """Try the stopping rules, and compute the indices or members that the next decisions need."""
     preparation = Preparation.objects.filter(trial__slug=slug)
     try:
         with reading(slug) as state:
             position = state.trial.position
             stopping.look(state)
-            wanted = state.engine.upcoming_tiles() if state.trial.status == "running" else []
+            is_running = state.trial.status == "running"
+            wanted = state.engine.upcoming_tiles() if is_running else []
+            if is_running and state.engine.population:
+                archive.store_broods(state.engine.population.breed_ahead())
     except Problem:
         return  # It has been deleted since.
     tiles.store_missing(wanted)

@@ -26,7 +26,7 @@ class Digest:
     def add(self, rows: Sequence[tuple[Any, ...]]) -> None:
         if not rows:
             return
-        _, allocations, subjects, arms, values, statuses, moments = zip(*rows, strict=True)
+        _, allocations, subjects, arms, values, statuses, moments, _ = zip(*rows, strict=True)
         self._spellings |= {arm: self._spell(arm) for arm in set(arms).difference(self._spellings)}
         columns = (
             _texts(allocations),

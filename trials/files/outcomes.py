@@ -7,11 +7,12 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import IO, Literal, NamedTuple
 
+from allocation.combinations.factors import Combination
 from trials.files import limits
 from trials.files.cells import check_no_error, fold, is_not_available, trim
 from trials.files.dates import Dates
 from trials.files.digest import Digest
-from trials.files.header import ARM_HEADINGS, Roles, find_header
+from trials.files.header import ARM_HEADINGS, Header, Roles, find_header
 from trials.files.names import Names, read_id
 from trials.files.numbers import Numbers, read_answer
 from trials.files.options import DEFAULTS, Options, Progress
@@ -48,6 +49,7 @@ class OutcomeRow(NamedTuple):
     value: float | str | None  # a stage's key if staged; None is no outcome, which is not 0
     status: str  # one of STATUSES
     observed_at: datetime | None  # in UTC
+    combination: Combination | None = None  # in place of an arm
 
 
 @dataclass(frozen=True)
@@ -78,12 +80,12 @@ class OutcomeFile:
         options: Options = DEFAULTS,
         progress: Progress | None = None,
     ) -> None:
-        roles = Roles(HEADINGS, [_IDENTITY, ["outcome"]], columns or {})
+        roles = self._roles(columns or {})
         header = find_header(open_sources(file, options), roles)
-        table = Table(header, roles)
+        table = self._table_of(header, roles)
         if not roles.named.get("status") and not _has_statuses(table):
             header.candidates.pop("status", None)
-            table = Table(header, roles)
+            table = self._table_of(header, roles)
         self._table = table
         self.columns = table.columns
         self.headings = header.headings
@@ -129,6 +131,12 @@ class OutcomeFile:
         """While iterating, add a problem of the caller's own, such as an unknown subject."""
         self._table.reject(row, role, message)
 
+    def _roles(self, columns: Mapping[str, str | None]) -> Roles:
+        return Roles(HEADINGS, [_IDENTITY, ["outcome"]], columns)
+
+    def _table_of(self, header: Header, roles: Roles) -> Table:
+        return Table(header, roles)
+
     def _rows(self) -> Iterator[OutcomeRow]:
         read_arm = _remember(self.arms.read)
         read_value = self._value_reader()
@@ -156,7 +164,7 @@ class OutcomeFile:
                 message = f'the row is "{stated}" but has {has}. Correct or clear the status.'
                 self.reject(number, "status", message)
             else:
-                fields = (number, allocation, subject, arm, value, stated or status, moment)
+                fields = (number, allocation, subject, arm, value, stated or status, moment, None)
                 yield tuple.__new__(OutcomeRow, fields)  # skips a Python call for each row
 
     def _value_reader(self) -> Callable[[str], float | str | None]:

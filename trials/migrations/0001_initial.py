@@ -80,7 +80,11 @@ class Migration(migrations.Migration):
                         max_length=64,
                     ),
                 ),
-                ("settings", models.JSONField(help_text="The design, without its arms.")),
+                (
+                    "settings",
+                    models.JSONField(help_text="The design, without its arms or factors."),
+                ),
+                ("factors", models.TextField(default="null", help_text="As JSON.")),
                 (
                     "version",
                     models.IntegerField(
@@ -191,6 +195,8 @@ class Migration(migrations.Migration):
                         blank=True, help_text="Arms' numbers, on a batch's first row."
                     ),
                 ),
+                ("combination", models.TextField(help_text="Its levels' numbers.", null=True)),
+                ("generation", models.IntegerField(help_text="0 if it was not bred.", null=True)),
                 ("subject", models.CharField(max_length=200, null=True)),
                 ("stratum", models.CharField(blank=True, max_length=200)),
                 (
@@ -232,6 +238,11 @@ class Migration(migrations.Migration):
                     models.Index(fields=["trial", "arm", "sequence"], name="allocations_of_an_arm"),
                     models.Index(
                         fields=["trial", "status", "sequence"], name="allocations_by_status"
+                    ),
+                    models.Index(
+                        condition=models.Q(("combination__isnull", False)),
+                        fields=["trial", "combination"],
+                        name="combinations_tried",
                     ),
                     models.Index(
                         condition=models.Q(("origin", "manual")),
@@ -644,6 +655,8 @@ class Migration(migrations.Migration):
                 ),
                 ("observed_at", models.DateTimeField(null=True)),
                 ("arm", models.IntegerField()),
+                ("combination", models.TextField(null=True)),
+                ("generation", models.IntegerField(null=True)),
                 ("external", models.BooleanField()),
                 (
                     "status_before",

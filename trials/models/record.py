@@ -57,6 +57,9 @@ class Allocation(models.Model):
     batch = models.BigIntegerField(help_text="The first sequence number of the same decision.")
     batch_size = models.IntegerField()
     eligible = models.TextField(blank=True, help_text="Arms' numbers, on a batch's first row.")
+    # Null in a trial of arms, which then adds nothing to their index.
+    combination = models.TextField(null=True, help_text="Its levels' numbers.")  # noqa: DJ001
+    generation = models.IntegerField(null=True, help_text="0 if it was not bred.")
 
     # Null, not empty: any number of allocations may have no subject.
     subject = models.CharField(max_length=200, null=True)  # noqa: DJ001
@@ -88,6 +91,11 @@ class Allocation(models.Model):
         indexes = [
             models.Index(fields=["trial", "arm", "sequence"], name="allocations_of_an_arm"),
             models.Index(fields=["trial", "status", "sequence"], name="allocations_by_status"),
+            models.Index(
+                fields=["trial", "combination"],
+                condition=Q(combination__isnull=False),
+                name="combinations_tried",
+            ),
             models.Index(
                 fields=["trial", "arm"], condition=Q(origin="manual"), name="made_by_hand"
             ),
@@ -126,6 +134,8 @@ class Outcome(models.Model):
 
     # With these a replay can start from any checkpoint and never look back.
     arm = models.IntegerField()
+    combination = models.TextField(null=True)  # noqa: DJ001
+    generation = models.IntegerField(null=True)
     external = models.BooleanField()
     status_before = models.CharField(max_length=10, choices=AllocationStatus)
     value_before = models.FloatField(null=True)

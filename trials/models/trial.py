@@ -34,7 +34,9 @@ class Trial(models.Model):
 
     seed = models.CharField(max_length=64, default=new_secret, help_text="Of the random draws.")
     id_key = models.CharField(max_length=64, default=new_secret, help_text="Of allocation ids.")
-    settings = models.JSONField(help_text="The design, without its arms.")
+    settings = models.JSONField(help_text="The design, without its arms or factors.")
+    # Text, since PostgreSQL's JSON type would reorder them.
+    factors = models.TextField(default="null", help_text="As JSON.")
 
     version = models.IntegerField(default=1, help_text="Amendments so far, the first design too.")
     sequence = models.BigIntegerField(default=0, help_text="Allocations so far.")

@@ -42,6 +42,8 @@ def digest(event: Event) -> str:
             f"allocation\t{event.arm}\t{event.origin}\t{_number(event.probability)}\t"
             f"{event.batch_size}\t{event.eligible}\t{event.stratum}\t{event.method}"
         )
+        if event.combination is not None:
+            content += f"\t{event.combination}\t{event.generation}"
     elif isinstance(event, Outcome):
         content = (
             f"outcome\t{event.kind}\t{event.status}\t{_number(event.value)}\t"

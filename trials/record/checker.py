@@ -5,12 +5,14 @@ from math import isclose, isnan, nan
 
 from pydantic_core import from_json
 
+from allocation.combinations.engine import engine_for
+from allocation.combinations.population import Member
 from allocation.engine import Closed, Engine
 from allocation.method import METHOD
 from trials.models import Allocation, AllocationStatus, Amendment, Outcome
 from trials.record import chain, designs, replay
 from trials.record.chain import Event
-from trials.record.fold import Counted
+from trials.record.fold import Counted, member_of
 from trials.record.replay import Mark
 
 _STATUSES = AllocationStatus.values
@@ -42,6 +44,7 @@ class Checker:
         self._arms, self._external = array("i", [0]), array("b", [0])
         self._statuses, self._values = array("b", [0]), array("d", [nan])
         self._counted_at = array("q", [0])
+        self._members: dict[int, Member] = {}
 
     def take(self, run: list[Event]) -> None:
         first = run[0]
@@ -51,7 +54,7 @@ class Checker:
             if isinstance(first, Amendment) and first.version == 1:
                 # Without the stored tiles: a verifier takes no index on trust.
                 seed = bytes.fromhex(self.seed) if self.seed else bytes(32)
-                self.engine = Engine(designs.after(None, first), seed)
+                self.engine = engine_for(designs.after(None, first), seed)
                 return
             if isinstance(first, Allocation):
                 self._check_decision([each for each in run if isinstance(each, Allocation)])
@@ -93,6 +96,8 @@ class Checker:
         self._statuses.append(_STATUSES.index("pending"))
         self._values.append(nan)
         self._counted_at.append(0)
+        if allocation.combination is not None:
+            self._members[allocation.sequence] = member_of(allocation)
 
     def _follow(self, outcome: Outcome) -> None:
         at = outcome.sequence
@@ -106,6 +111,8 @@ class Checker:
             recorded,
             (self._arms[at], self._external[at], self.revisions[at]),
         )
+        if at in self._members:
+            expect(outcome, "combination", member_of(outcome), self._members[at])
         before = outcome.status_before, outcome.value_before
         expect(outcome, "previous outcome", before, self.outcome_of(at))
         if outcome.value_before is None:
@@ -127,11 +134,15 @@ class Checker:
     def _redraw(self, batch: list[Allocation]) -> None:
         first = batch[0]
         arms, chances = self.engine.decide(len(batch), first.eligible_arms, first.stratum or None)
-        for row, arm, chance in zip(batch, arms.tolist(), chances.tolist(), strict=True):
-            expect(row, "arm number", row.arm, arm)
-            # Another machine's logarithm may differ in its last bit.
-            if not isclose(row.probability or 0, chance, rel_tol=1e-9):
-                expect(row, "probability", row.probability, chance)
+        if population := self.engine.population:
+            for row, member in zip(batch, population.next_members(len(batch)), strict=True):
+                expect(row, "combination", member_of(row), member)
+        else:
+            for row, arm, chance in zip(batch, arms.tolist(), chances.tolist(), strict=True):
+                expect(row, "arm number", row.arm, arm)
+                # Another machine's logarithm may differ in its last bit.
+                if not isclose(row.probability or 0, chance, rel_tol=1e-9):
+                    expect(row, "probability", row.probability, chance)
         self.drawn += len(batch)
 
     def _counted(self, outcomes_seen: int) -> Counted:

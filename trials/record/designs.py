@@ -16,6 +16,10 @@ def settings_of(design: Design) -> dict[str, Any]:
     return design.model_dump(mode="json", include=set(SETTINGS), exclude_none=True)
 
 
+def stored_settings(trial: Trial) -> dict[str, Any]:
+    return {**trial.settings, "factors": from_json(trial.factors)}
+
+
 def arm_as_data(arm: ArmDesign) -> dict[str, Any]:
     return arm.model_dump(mode="json", exclude_none=True)
 
@@ -35,6 +39,8 @@ def difference(old: Design | None, new: Design) -> dict[str, Any]:
     """The settings that changed (null if removed), and the new or changed arms, whole."""
     before, after = settings_of(old) if old else {}, settings_of(new)
     changes = {name: after.get(name) for name in SETTINGS if before.get(name) != after.get(name)}
+    if list(before.get("factors", ())) != list(after.get("factors", ())):
+        changes["factors"] = after.get("factors")  # their order counts
     if arms := changed_arms(old, new):
         changes["arms"] = [arm_as_data(new.arms[number]) for number in arms]
     return changes
@@ -75,6 +81,7 @@ def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, rea
     )
     trial.chain = chain.seal(trial.chain or chain.seed_hash(trial.seed), [amendment])
     trial.settings, trial.horizon, trial.budget = settings_of(design), design.horizon, design.budget
+    trial.factors = to_json(trial.settings.pop("factors", None)).decode()
     trial.save()
     amendment.save(force_insert=True)
     numbers = {arm.key: number for number, arm in enumerate(design.arms)}

@@ -4,16 +4,29 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, cast
 
+from allocation.combinations.population import Member, Score
 from allocation.design import Design
 from allocation.engine import Engine
-from trials.models import Outcome, Trial
+from trials.models import Allocation, Outcome, Trial
 
 # By sequence number, each allocation's arm and the value that counts, in the order of counting.
 Counted = dict[int, tuple[int, float]]
 
 
+def member_of(row: Allocation | Outcome) -> Member:
+    return Member(row.combination or "", row.generation or 0)
+
+
+def fold_members(engine: Engine, allocations: Sequence[Allocation]) -> None:
+    """Beside `engine.enrol`, for one decision's allocations."""
+    if engine.population:
+        engine.population.enrol([member_of(row) for row in allocations])
+
+
 def fold_outcomes(engine: Engine, outcomes: Sequence[Outcome]) -> bool:
     """Apply the rows in order. Returns whether the engine must now `relearn`."""
+    if engine.population:
+        engine.population.score(map(_score, outcomes))
     rewrote_history = False
     for plain, run in groupby(outcomes, _is_first_value):
         rows = list(run)
@@ -55,6 +68,11 @@ def count(counted: Counted, sequence: int, arm: int, value: float | None) -> Non
 
 def arms_and_values(counted: Counted) -> tuple[list[int], list[float]]:
     return [arm for arm, _ in counted.values()], [value for _, value in counted.values()]
+
+
+def _score(row: Outcome) -> Score:
+    pending, corrected = row.status == "pending", row.kind == "correction"
+    return Score(row.sequence, member_of(row), row.value, pending, corrected)
 
 
 def _is_first_value(row: Outcome) -> bool:

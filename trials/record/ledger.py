@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
+from allocation.combinations.population import Member
 from allocation.design import Design
 from allocation.method import METHOD
 from trials.models import Allocation, Checkpoint, Origin, Outcome, Receipt, Totals
@@ -66,6 +67,7 @@ class Ledger:
         probabilities: Sequence[float | None],
         origin: str,
         eligible: Sequence[int] | None = None,
+        members: Sequence[Member] = (),
         **notes: str,
     ) -> list[Allocation]:
         """Add one decision's allocations. `notes` are their stratum, actor and reason."""
@@ -89,6 +91,10 @@ class Ledger:
             )
         ]
         rows[0].eligible = " ".join(map(str, eligible or ()))
+        if members:
+            for row, member in zip(rows, members, strict=True):
+                row.combination, row.generation = member
+            fold.fold_members(self.engine, rows)
         trial.sequence += len(rows)
         trial.chain = chain.seal(trial.chain, rows)
         self._added += rows
@@ -181,6 +187,8 @@ class Ledger:
             answer=step.answer,
             observed_at=step.observed_at,
             arm=allocation.arm,
+            combination=allocation.combination,
+            generation=allocation.generation,
             external=allocation.origin == "external",
             status_before=allocation.status,
             value_before=allocation.value,

@@ -76,8 +76,9 @@ def apply(engine: Engine, run: list[Event], counted: Callable[[int], fold.Counte
     """`counted` gives what counted after so many rows of the outcome log."""
     first = run[0]
     if isinstance(first, Allocation):
-        arms = [each.arm for each in run if isinstance(each, Allocation)]
-        engine.enrol(arms, first.origin == "external", first.stratum or None)
+        made = [each for each in run if isinstance(each, Allocation)]
+        engine.enrol([each.arm for each in made], first.origin == "external", first.stratum or None)
+        fold.fold_members(engine, made)
     elif isinstance(first, Amendment):
         if fold.fold_amendment(engine, designs.after(engine.design, first)):
             fold.relearn(engine, counted(first.outcomes_seen))

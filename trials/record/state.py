@@ -6,13 +6,14 @@ from contextlib import contextmanager
 
 from pydantic_core import from_json
 
+from allocation.combinations.engine import engine_for
 from allocation.design import Design
 from allocation.engine import Engine
 from trials.ids import AllocationIds
 from trials.models import Trial
 from trials.problems import Problem
-from trials.record import storage
-from trials.record.tiles import StoredTiles
+from trials.record import designs, storage
+from trials.record.archive import StoredArchive
 
 
 def unknown_trial() -> Problem:
@@ -20,7 +21,7 @@ def unknown_trial() -> Problem:
 
 
 def new_engine(trial: Trial, design: Design) -> Engine:
-    return Engine(design, bytes.fromhex(trial.seed), StoredTiles())
+    return engine_for(design, bytes.fromhex(trial.seed), StoredArchive(trial))
 
 
 class TrialState:
@@ -38,7 +39,7 @@ class TrialState:
         while trial := Trial.objects.filter(slug=slug).first():
             arms = list(trial.arms.order_by("number").values_list("design", flat=True))
             if Trial.objects.filter(pk=trial.pk, version=trial.version).exists():
-                data = trial.settings | {"arms": [from_json(arm) for arm in arms]}
+                data = designs.stored_settings(trial) | {"arms": [from_json(arm) for arm in arms]}
                 state = cls(trial, Design.model_validate(data))
                 if state.catch_up(since=0):
                     return state
@@ -71,6 +72,7 @@ class StateCache:
 
     _MOST_ARMS = 200_000
     _ARMS_A_TRIAL_IS_WORTH = 100
+    _ARMS_A_POPULATION_IS_WORTH = 2_000
 
     def __init__(self) -> None:
         self._states: dict[str, tuple[TrialState, int]] = {}
@@ -83,6 +85,7 @@ class StateCache:
 
     def put(self, state: TrialState) -> None:
         size = len(state.numbers) + self._ARMS_A_TRIAL_IS_WORTH
+        size += self._ARMS_A_POPULATION_IS_WORTH if state.engine.population else 0
         with self._guard:
             self._pop(state.trial.slug)
             self._states[state.trial.slug] = state, size

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from allocation.combinations.population import Member
 from trials.access import Actor, Right
 from trials.inputs import Ask, AskBatch
 from trials.models import Allocation, AuditAction, Origin
@@ -12,6 +13,7 @@ from trials.record.queue import submit
 from trials.record.receipts import Once
 from trials.services import audit
 from trials.services.design_rules import require_status
+from trials.services.members import another_combination, read_combination
 
 
 def allocate(actor: Actor, slug: str, data: object, once: Once | None = None) -> Done:
@@ -19,7 +21,7 @@ def allocate(actor: Actor, slug: str, data: object, once: Once | None = None) ->
     actor.require(Right.TAKE_PART, slug)
     ask = parse(Ask, data)
     subjects = [ask.subject] if ask.subject else []
-    if ask.arm is None:
+    if not ask.is_by_hand:
         return submit(
             slug, Request(actor, lambda at: _draw(at, [ask.subject], ask), once, subjects)
         )
@@ -56,14 +58,20 @@ def _decide(
     )
     decision = ledger.engine.decide(len(subjects), eligible, ask.stratum)
     arms, probabilities = decision.arms.tolist(), decision.probabilities.tolist()
+    members: Sequence[Member] = ()
+    if population := ledger.engine.population:
+        members, probabilities = population.next_members(len(arms)), [None] * len(arms)
     return ledger.allocate(
-        arms, subjects, probabilities, Origin.POLICY, eligible, stratum=ask.stratum or ""
+        arms, subjects, probabilities, Origin.POLICY, eligible, members, stratum=ask.stratum or ""
     )
 
 
 def _by_hand(ledger: Ledger, actor: Actor, ask: Ask) -> list[Allocation]:
-    arm = ledger.state.arm_number(ask.arm or "", "arm")
+    code = read_combination(ledger.design, ask.combination, allowed=True)
+    arm = ledger.state.arm_number(ask.arm, "arm") if ask.arm else 0
     if known := ledger.by_subject.get(ask.subject or ""):
+        if code and known.combination != code:
+            raise another_combination()
         if known.arm != arm:
             detail = f'This subject already has the arm "{ledger.design.arms[known.arm].key}".'
             raise Problem(409, "subject_has_another_arm", detail, "arm")
@@ -72,7 +80,9 @@ def _by_hand(ledger: Ledger, actor: Actor, ask: Ask) -> list[Allocation]:
     if ledger.design.arms[arm].retired:
         raise Problem(409, "arm_retired", "This arm is retired. Bring it back first.", "arm")
     notes = {"stratum": ask.stratum or "", "actor": actor.name, "reason": ask.reason}
-    (made,) = ledger.allocate([arm], [ask.subject], [None], Origin.MANUAL, None, **notes)
-    what = f'the policy, giving allocation {made.sequence} the arm "{ask.arm}"'
+    members = [Member(code)] if code else []
+    (made,) = ledger.allocate([arm], [ask.subject], [None], Origin.MANUAL, None, members, **notes)
+    given = "a combination" if code else f'the arm "{ask.arm}"'
+    what = f"the policy, giving allocation {made.sequence} {given}"
     audit.note(actor, AuditAction.OVERRODE, what, ledger.trial, ask.reason, made.sequence)
     return [made]

@@ -38,6 +38,7 @@ def check_design(ledger: Ledger, new: Design) -> None:
     if new is ledger.design:
         return
     require_status(ledger, "draft", "running", "paused")
+    _check_factors(ledger, new)
     _check_cap("horizon", new.horizon, ledger.engine.enrolled)
     _check_cap("budget", new.budget, ledger.engine.spent)
     if ledger.trial.sequence:
@@ -57,6 +58,16 @@ def silence_value(design: Design) -> float | None:
 def _check_cap(field: str, cap: float | None, used: float) -> None:
     if cap is not None and cap * (1 + 1e-9) < used:
         raise Problem(409, "cap_below_use", f"{used:.10g} has already been used.", field)
+
+
+def _check_factors(ledger: Ledger, new: Design) -> None:
+    was, now = ledger.design.space, new.space
+    field = "schedule" if ledger.design.schedule else "factors"
+    if (was is None) != (now is None):
+        raise _changes_meaning(field)
+    if was and now and ledger.trial.sequence and not now.extends(was):
+        detail = "Once there are allocations, only add levels, at the end. To drop one, forbid it."
+        raise Problem(409, "changes_meaning", detail, field)
 
 
 def _check_meaning(old: Design, new: Design) -> None:

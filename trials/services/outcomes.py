@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from allocation.combinations.population import Member
 from trials.access import Actor, Right
 from trials.files.outcomes import OutcomeRow
 from trials.inputs import Report, ReportBatch
@@ -14,11 +15,12 @@ from trials.record.queue import submit
 from trials.record.receipts import Once
 from trials.services import silence
 from trials.services.design_rules import require_not_archived
+from trials.services.members import another_combination, read_combination
 
 Prefix = Callable[[int], str]
 Reported = Report | OutcomeRow
-# The arm and answer of each allocation, or new subject, that the same batch or file has named.
-Earlier = dict[int | str, tuple[int, float | None]]
+# The arm (or combination) and answer of each allocation or new subject in the same batch or file.
+Earlier = dict[int | str, tuple[int | str, float | None]]
 
 
 class Entry(NamedTuple):
@@ -29,6 +31,7 @@ class Entry(NamedTuple):
     arm: int
     answer: float | None
     repeat: bool
+    combination: str | None = None
 
 
 def report(actor: Actor, slug: str, data: object, once: Once | None = None) -> Done:
@@ -88,7 +91,7 @@ def unknown_subject(field: str) -> Problem:
 def _submit(
     actor: Actor, slug: str, reports: list[Report], once: Once | None, prefix: Prefix
 ) -> Done:
-    if any(each.arm for each in reports):
+    if any(each.arm or each.combination for each in reports):
         actor.require(Right.CHANGE, slug)
     subjects = [each.subject for each in reports if each.subject]
     ids = [each.allocation for each in reports if each.allocation]
@@ -123,7 +126,7 @@ def find(ledger: Ledger, report: Reported, sequences: dict[str, int]) -> Allocat
             )
         return allocation
     allocation = ledger.by_subject[report.subject] if report.subject else None
-    if allocation is None and report.arm is None:
+    if allocation is None and not (report.arm or report.combination):
         raise unknown_subject("subject")
     return allocation
 
@@ -131,7 +134,9 @@ def find(ledger: Ledger, report: Reported, sequences: dict[str, int]) -> Allocat
 def check(
     ledger: Ledger, report: Reported, allocation: Allocation | None, earlier: Earlier
 ) -> Entry:
-    arm = allocation.arm if allocation else -1
+    arm, code = (allocation.arm, allocation.combination) if allocation else (0, None)
+    if report.combination is not None or (allocation is None and ledger.engine.population):
+        code = read_combination(ledger.design, report.combination)
     if report.arm:
         arm = ledger.state.arm_number(report.arm, "arm")
     answer = read_value(ledger, arm, report.value, "value")
@@ -141,14 +146,19 @@ def check(
     before = earlier.get(who) if who else None
     if allocation and allocation.answered:
         before = allocation.arm, allocation.answer
-    if arm != (allocation.arm if allocation else before[0] if before else arm):
-        raise Problem(409, "subject_has_another_arm", "This subject was given another arm.", "arm")
+    named = code or arm
+    had = allocation.combination or allocation.arm if allocation else before[0] if before else named
+    if named != had:
+        another = Problem(
+            409, "subject_has_another_arm", "This subject was given another arm.", "arm"
+        )
+        raise another_combination() if code else another
     if before and before[1] != answer:
         detail = "Another outcome has been reported for this allocation. An admin can correct it."
         raise Problem(409, "outcome_conflict", detail, "value")
     if who:
-        earlier[who] = arm, answer
-    return Entry(report, allocation, arm, answer, before is not None)
+        earlier[who] = named, answer
+    return Entry(report, allocation, arm, answer, before is not None, code)
 
 
 def _with_external_ones(ledger: Ledger, entries: list[Entry]) -> list[Allocation]:
@@ -157,7 +167,10 @@ def _with_external_ones(ledger: Ledger, entries: list[Entry]) -> list[Allocation
     made: Iterator[Allocation] = iter(())
     if new:
         arms, subjects = [entry.arm for entry in new], [entry.report.subject for entry in new]
-        made = iter(ledger.allocate(arms, subjects, [None] * len(new), Origin.EXTERNAL))
+        members = [Member(entry.combination) for entry in new if entry.combination]
+        made = iter(
+            ledger.allocate(arms, subjects, [None] * len(new), Origin.EXTERNAL, None, members)
+        )
     return [
         entry.allocation
         or (entry.repeat and ledger.by_subject[entry.report.subject or ""])

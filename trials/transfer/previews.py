@@ -7,6 +7,7 @@ from typing import IO, cast
 
 from typing_extensions import TypedDict
 
+from allocation.combinations.factors import Combination
 from trials.access import Actor, Right
 from trials.files.outcomes import OutcomeRow
 from trials.files.problems import ColumnsUnclear, FileError, FileTooLarge
@@ -26,6 +27,7 @@ class SampleRow(TypedDict):
     value: float | str | None
     status: str
     observed_at: datetime | None
+    combination: Combination | None
 
 
 class ImportPreview(TypedDict):
