@@ -1,5 +1,7 @@
 """What has to be done before the first request."""
 
+import gc
+
 
 def warm_up() -> None:
     """Load the default policy's machine code, which the first run compiles."""
@@ -15,3 +17,5 @@ def warm_up() -> None:
     engine.load_arm(0, engine.dump_arm(0))
     engine.describe()
     engine.upcoming_tiles()
+    # Numba leaves very many lasting objects, and each full collection would stall on them.
+    gc.freeze()

@@ -1,6 +1,5 @@
 """The WSGI application of a server process, with its background dispatcher."""
 
-import gc
 import os
 
 import django
@@ -14,6 +13,4 @@ from trials.background import dispatcher  # noqa: E402
 
 application = Handler()
 startup.warm_up()
-# Numba leaves a million lasting objects, and each full collection would stall requests on them.
-gc.freeze()
 dispatcher.start()
