@@ -15,14 +15,18 @@ _LONG_WAIT = timedelta(days=7)
 _MANY_MISSING = 0.2
 
 
+def standstill(state: TrialState) -> Iterator[str]:
+    """Why it allocates nothing, where its status does not say so or it is easy to forget."""
+    if state.trial.status == "draft":
+        yield "Not started yet."
+    if state.trial.status == "running" and (closed := why_closed(state)):
+        yield f"{closed}."
+
+
 def notices(state: TrialState, standings: Sequence[Standing]) -> Iterator[str]:
     status = state.trial.status
     if status == "archived":
         return
-    if status == "draft":
-        yield "Not started yet."
-    if status == "running" and (closed := why_closed(state)):
-        yield f"{closed}."
     if days := _longest_wait(state):
         yield f"An outcome has been pending for {days:,} days."
     missing = sum(standing.counts.missing for standing in standings)

@@ -32,9 +32,7 @@ def move(tick: int) -> None:
     running = Trial.objects.filter(simulated=True, status="running").values_list("slug", flat=True)
     for sample in SAMPLES:
         if tick % sample.every == 0 and sample.design["slug"] in running:
-            # A visitor can change the trial at any moment; the next step starts from there.
-            with suppress(Problem):
-                _step(sample)
+            _step(sample)
 
 
 def _create(sample: Sample) -> None:
@@ -44,6 +42,12 @@ def _create(sample: Sample) -> None:
 
 
 def _step(sample: Sample) -> None:
+    # A visitor may have changed the trial, or no project be worth funding. The next step goes on.
+    with suppress(Problem):
+        _report_and_ask(sample)
+
+
+def _report_and_ask(sample: Sample) -> None:
     """Report the last batch and ask for the next, so that there is always one pending."""
     slug = sample.design["slug"]
     _report(sample)

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from pydantic_core import from_json
 
 from dashboard.forms.base import cards, lines_of, show_when
+from trials.problems import invalid
 
 Schema = dict[str, Any]
 Conditions = dict[str, list[str]]
@@ -61,9 +62,13 @@ class Setting:
             return typed
         if self.is_list_of_text:
             return lines_of(typed)
-        for reader in (from_json, float):
+        for reader in (from_json,) if "any" in self.types else (from_json, float):
             with suppress(ValueError):
                 return reader(typed)
+        if typed.startswith(("{", "[")):
+            raise invalid(
+                ".".join(self.path), "This is not valid JSON. Check its quotes and commas."
+            )
         return typed
 
     def write(self, value: Any) -> Any:

@@ -16,7 +16,8 @@ from dashboard.visits import Visit, actor_of, trial_view
 from dashboard.wording import count_of
 from trials import queries
 from trials.access import Right
-from trials.models import Allocation, Origin
+from trials.models import Allocation
+from trials.problems import Problem
 from trials.record import designs
 from trials.services import audit
 from trials.services.corrections import correct
@@ -83,13 +84,16 @@ def allocation(visit: Visit, id: str) -> HttpResponse:
         entries=rows.shown(state, steps),
         eligible=[state.design.arms[arm] for arm in row.eligible_arms or ()],
         form=form,
-        **({} if row.origin == Origin.EXTERNAL else _explanation(visit, row)),
+        **_explanation(visit, row),
     )
 
 
 def _explanation(visit: Visit, row: Allocation) -> dict[str, Any]:
+    try:
+        standings = queries.explain(visit.state, row)
+    except Problem as problem:
+        return {"unexplained": problem.detail}
     design = designs.at_version(visit.state.trial, row.design_version)
-    standings = queries.explain(visit.state, row)
     shown = reasons.ranked(design, standings)[:_MOST_ARMS]
     if row.arm not in shown:
         shown[-1] = row.arm

@@ -33,7 +33,7 @@ def overview(visit: Visit) -> HttpResponse:
     return visit.page(
         "overview",
         headline=headline,
-        notices=[n for n in attention.notices(state, standings) if n[:-1] not in headline.what],
+        notices=list(attention.notices(state, standings)),
         observed=sum(standing.counts.observed for standing in standings),
         pending=sum(standing.counts.pending for standing in standings),
         bars=bars(standings, shown),

@@ -70,6 +70,6 @@ def _summary(actor: Actor, trial: Trial) -> dict[str, Any]:
             "leader_number": leader,
             "leader": None if leader is None else standings[leader],
             "pending": sum(standing.counts.pending for standing in standings),
-            "notices": list(attention.notices(state, standings)),
+            "notices": [*attention.standstill(state), *attention.notices(state, standings)],
         }
     return {}

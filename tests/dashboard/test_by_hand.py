@@ -162,3 +162,9 @@ def test_arms_are_imported_after_a_preview(admin, api):
     assert "c" not in api.arms("t")
     preview.submit()
     assert api.arms("t")["c"]["capacity"] == 5
+
+
+def test_a_file_past_the_limit_is_refused_unread(admin, api):
+    api.create_trial()
+    response = admin.post("/trials/t/files/outcomes/", CONTENT_LENGTH=str(300 * 1024**2))
+    assert (response.status_code, b"200 MB" in response.content) == (413, True)

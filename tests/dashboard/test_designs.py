@@ -119,6 +119,21 @@ def test_an_emptied_setting_is_removed_and_the_others_stay(admin, api):
     assert "Horizon removed More money" in admin.open("/trials/t/log/versions/").text
 
 
+def test_a_payload_is_json_or_plain_text_and_never_misread(admin, api):
+    api.create_trial()
+    assert admin.open("/trials/t/arms/0/").submit(payload='{"dose": 5').marked == {"payload"}
+    for typed, stored in (('{"dose": 5}', {"dose": 5}), ("007", "007")):
+        admin.open("/trials/t/arms/0/").submit(payload=typed)
+        assert api.arms("t")["a"]["payload"] == stored
+
+
+def test_a_stopping_rule_is_switched_on_without_settings_of_its_own(admin, api):
+    new_trial(admin, {"stopping": "on", "stopping.best": "on"})
+    assert "best" in api.trial("t")["stopping"]
+    admin.open("/trials/t/settings/").submit(stopping="")
+    assert api.trial("t")["stopping"] is None
+
+
 def test_a_save_from_an_old_version_is_a_conflict_however_often_it_is_sent(admin, api):
     api.create_trial(horizon=10)
     late = Staff.with_role("admin").open("/trials/t/settings/")

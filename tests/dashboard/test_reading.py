@@ -10,7 +10,6 @@ from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from allocation.policies.registry import POLICIES
 from tests.dashboard.staff import MARKUP, run_jobs
 from trials.models import Allocation, Heartbeat
 
@@ -55,6 +54,14 @@ def test_why_this_arm_shows_the_moment_of_the_decision(admin, api):
     assert "known 58.8% +4.18% 63.0% 0%" in text
 
 
+def test_an_outcome_from_elsewhere_has_a_page_but_no_decision(admin, api):
+    api.create_trial()
+    made = api.call("POST", "trials/t/outcomes", arm="a", value=1)
+    page = admin.open(f"/trials/t/log/{made['allocation']}/")
+    assert "gathered elsewhere" in page.text
+    assert "Corrected 1 allocation" in page.submit(value="0", reason="Misread").text
+
+
 def test_a_sure_thing_gives_advice_and_a_full_trial_asks_for_attention(admin, api):
     poor = {"key": "poor", "history": {"successes": 1, "failures": 30}}
     arms = [RECORDS[1], poor, {"key": "offer", "known_value": 0.55}]
@@ -91,8 +98,7 @@ def test_the_likely_range_is_the_middle_of_the_belief(admin, api):
 
 @pytest.mark.parametrize("kind", ["binary", "numeric"])
 def test_too_little_data_never_shows_as_nan(admin, api, kind):
-    names = [each.model_json_schema()["properties"]["name"]["const"] for each in POLICIES]
-    for name in [name for name in names if name in ("gittins", "ucb", "epsilon_greedy")]:
+    for name in ("gittins", "ucb", "epsilon_greedy"):
         api.create_trial(name, "abc", outcome={"type": kind}, policy={"name": name})
         for _ in range(3):
             for path in PAGES[:2]:
