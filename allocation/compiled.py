@@ -9,7 +9,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,11 +32,6 @@ def kernel(function: Function) -> Function:
         return cast(Function, compile_(function))
     finally:
         numba.config.CACHE_DIR = usual
-
-
-def outline(function: Function) -> Function:
-    """Plain Python when Python calls it, and compiled as part of any kernel that does."""
-    return cast(Function, register_jitable(function))
 
 
 @cache

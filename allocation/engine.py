@@ -13,7 +13,7 @@ from allocation.combinations.population import Population
 from allocation.design import Design
 from allocation.evidence import fade, refresh
 from allocation.fields import LARGEST
-from allocation.guards import plan_block
+from allocation.guards import keep_fresh, open_block
 from allocation.indices.cache import IndexCache, TileStore
 from allocation.packing import pack, packed_size, unpack
 from allocation.records import EVERYTHING, Floats, Ints
@@ -237,9 +237,16 @@ class Engine:
             raise self._closed(status, len(chosen))
         # Worked out again, since a hand-made or replayed allocation comes without `decide`.
         if self.design.block_size and begins_block(state.trial, len(chosen)):
-            records = state.trial, state.arms, state.constants
-            while plan_block(state.plan, *records, self.cache.tiles) == limits.MISSING:
-                self.cache.fill()
+            self._plan_block()
+
+    def _plan_block(self) -> None:
+        state = self.state
+        records = state.trial, state.arms, state.constants
+        while size := open_block(state.trial, state.arms):
+            if state.plan(*records, self.cache.tiles, size) != limits.MISSING:
+                break
+            self.cache.fill()
+        keep_fresh(state.trial, state.arms, size)
 
     def _carry_blocks(self, design: Design, new: State) -> None:
         """A block goes on under the new design, unless what it was made from has changed."""

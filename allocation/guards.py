@@ -1,42 +1,37 @@
 """Guard rails, which reshape any policy's plan: burn-in, held shares, control, floor and cap."""
 
 from allocation.blocks import after_burn_in, begins_block, deal
-from allocation.compiled import kernel, outline
+from allocation.compiled import kernel
 from allocation.evidence import fade
-from allocation.limits import MISSING, OK, budget_left, fit, open_arms, room_of
-from allocation.policies.contract import Rule, Tiles
+from allocation.limits import budget_left, fit, open_arms, room_of
+from allocation.policies.contract import Tiles
 from allocation.records import Arms, Floats, Trial
 
 _NEXT_TO_NOTHING = 1e-200  # the weight of an arm that the policy passed over
 
 
-@outline
-def plan_guarded(
-    plan: Rule, trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int
-) -> int:
-    """Set every arm's `places` for a decision. Returns OK, MISSING or why there can be none."""
-    if begins_block(trial, count):
-        if plan_block(plan, trial, arms, constants, tiles) == MISSING:
-            return MISSING
-        open_arms(trial, arms, count)
-    asks_policy = trial["block_size"] == 0 and trial["enrolled"] + count > trial["burn_in"]
+@kernel
+def steer(trial: Trial, arms: Arms, constants: Floats, tiles: Tiles, count: int) -> int:
+    """Take a decision one step on: 0 once `places` are final, or a closing code.
+
+    A number above 0 asks the policy to plan that many places, and to be called again. It stands in
+    for the policy's `choose`, so that a trial without guard rails never compiles any of this.
+    """
+    if not trial.asked and begins_block(trial, count):
+        trial.asked = open_block(trial, arms)
+        return int(trial.asked)
     left = count
+    if trial.asked and trial.block_size:
+        keep_fresh(trial, arms, trial.asked)
+        open_arms(trial, arms, count)
+    elif trial.asked:
+        left = _reshape(trial, arms, trial.aside, trial.asked, count)
     while left > 0:
-        control = _set_control_aside(trial, arms)
-        status = plan(trial, arms, constants, tiles, left) if asks_policy else OK
-        if status < 0:
-            return status
-        left = _reshape(trial, arms, control, left, count)
+        trial.asked, trial.aside = left, _set_control_aside(trial, arms)
+        if not trial.block_size and after_burn_in(trial, count):
+            break
+        left = _reshape(trial, arms, trial.aside, left, count)
     return left
-
-
-@outline
-def plan_block(plan: Rule, trial: Trial, arms: Arms, constants: Floats, tiles: Tiles) -> int:
-    """Set `fresh` to the policy's shares of a whole block, whoever is eligible just now."""
-    size = _open_for_block(trial, arms)
-    status = plan(trial, arms, constants, tiles, size) if size else OK
-    _keep_fresh(trial, arms, size)
-    return status
 
 
 @kernel
@@ -54,20 +49,20 @@ def explore_after_change(trial: Trial, arms: Arms, count: int) -> None:
 
 
 @kernel
-def _open_for_block(trial: Trial, arms: Arms) -> int:
-    """Returns the block's size, or 0 if no arm could take any of it."""
+def open_block(trial: Trial, arms: Arms) -> int:
+    """Open the arms for a block's plan, whoever is eligible now. Returns its size, maybe 0."""
     fade(trial, arms)
     size, left, rooms = min(trial.block_size, trial.horizon - trial.enrolled), budget_left(trial), 0
     for number in range(len(arms)):
         arm = arms[number]
-        arm.room = 0 if arm.retired or arm.effort > left else min(room_of(arm), size)
+        arm.room = 0 if arm.retired or left / arm.effort < 1 else min(room_of(arm), size)
         arm.open, arm.places, rooms = arm.room > 0, 0.0, rooms + arm.room
     _set_control_aside(trial, arms)
     return int(min(size, rooms))
 
 
 @kernel
-def _keep_fresh(trial: Trial, arms: Arms, size: int) -> None:
+def keep_fresh(trial: Trial, arms: Arms, size: int) -> None:
     explore_after_change(trial, arms, size)
     for number in range(len(arms)):
         arms[number].fresh = arms[number].places / max(size, 1)

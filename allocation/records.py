@@ -78,7 +78,12 @@ ARM = np.dtype(
     align=True,
 )
 
-_TRIAL_SCRATCH = [("random", "<u8"), ("cuts", "<i8")]
+_TRIAL_SCRATCH = [
+    ("random", "<u8"),
+    ("cuts", "<i8"),
+    ("asked", "<i8"),  # places that the guard rails last had the policy plan; 0 at first
+    ("aside", "<i8"),  # the control that was left out of that plan, or −1
+]
 _TRIAL_DESIGN = [
     *_fields("<u8", "key0 key1"),
     ("kind", "<i8"),

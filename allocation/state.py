@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from allocation.design import ArmDesign, Design, History, Prior
 from allocation.evidence import refresh_all
+from allocation.guards import steer
 from allocation.policies.contract import Recall
 from allocation.policies.fixed import USUAL_REPEATS
 from allocation.randomness import secret_key
@@ -43,6 +44,8 @@ class State:
         self._set_trial(design)
         self._set_arms(design)
         self._set_guard_rails(design)
+        if self.trial["guarded"]:
+            self.choose = steer
         self.memory = self._make_memory(design)
         self.stored_trial = _stored_words(self.trials, FIRST_STORED_OF_TRIAL)[0]
         self.stored_arms = _stored_words(self.arms, FIRST_STORED_OF_ARM)

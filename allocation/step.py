@@ -2,7 +2,7 @@
 
 from allocation.compiled import kernel
 from allocation.evidence import fade
-from allocation.guards import explore_after_change, plan_guarded
+from allocation.guards import explore_after_change
 from allocation.limits import BY_PLACES, OK, SLIVER, fit, open_arms
 from allocation.policies.contract import Rule, Tiles
 from allocation.randomness import DRAW, start_stream, uniform
@@ -26,6 +26,7 @@ def decide(
     Only scratch fields change. `with_probabilities` makes sure that each arm's `probability` is
     set, and never changes the choice. The server runs this outline as Python, since handing a
     function to compiled code costs more than a decision; the simulator runs `compiled_decide`.
+    Under guard rails, `choose` is `guards.steer`.
     """
     count = len(chosen)
     status = _begin(trial, arms, count)
@@ -37,13 +38,17 @@ def decide(
         if arm < 0 and arm != BY_PLACES:
             return arm
     left = count if arm == BY_PLACES or with_probabilities else 0
-    if status == _GUARDED:
-        left = plan_guarded(plan, trial, arms, constants, tiles, count)
+    guarded = status == _GUARDED
+    if guarded:
+        left = choose(trial, arms, constants, tiles, count)
     while left > 0:
         status = plan(trial, arms, constants, tiles, left)
         if status < 0:
             return status
-        left = _constrain(trial, arms, left, count)
+        if guarded:
+            left = choose(trial, arms, constants, tiles, count)
+        else:
+            left = _constrain(trial, arms, left, count)
     if left < 0:
         return left
     if arm != BY_PLACES:
@@ -60,10 +65,10 @@ compiled_decide = kernel(decide)
 
 @kernel
 def _begin(trial: Trial, arms: Arms, count: int) -> int:
-    """OK, a closing code, or why the policy's plan will be changed, which rules out `choose`."""
+    """OK, a closing code, or why the policy's plan will be changed, which rules out a short cut."""
     fade(trial, arms)
     start_stream(trial, DRAW)
-    status = open_arms(trial, arms, count)
+    status, trial.asked = open_arms(trial, arms, count), 0
     if status != OK:
         return status
     return _GUARDED if trial.guarded else _ALERT if trial.clock < trial.alert_until else OK

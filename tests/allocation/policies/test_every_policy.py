@@ -134,9 +134,14 @@ def test_a_lone_arm_is_certain(policy, kind):
 def test_a_new_arm_leaves_the_others_intact(policy, kind):
     engine = make_engine(policy, 2, outcome={"type": kind})
     play(engine, world(kind, [0.3, 0.6]), 100)
-    before = dumps(engine)
+    before, results = (
+        dumps(engine),
+        [(engine.counts(at), engine.describe()[at][:2]) for at in (0, 1)],
+    )
     engine.amend(make_design(policy, 3, outcome={"type": kind}))
-    assert dumps(engine) == [*before, b""]
+    assert [(engine.counts(at), engine.describe()[at][:2]) for at in (0, 1)] == results
+    if policy["name"] != "fixed":  # which starts a new block
+        assert dumps(engine) == [*before, b""]
     assert sum(chances(engine)) == pytest.approx(1)
     assert 2 in play(engine, world(kind, [0.3, 0.6, 0.6]), 40)
 
