@@ -66,7 +66,7 @@ def find_rivals(trial: Trial, arms: Arms, constants: Floats, lens: Lens, length:
             0,
         )
         if trial.kind == NUMERIC:
-            belief = numeric_belief(trial, arm, lens.pool)
+            belief = numeric_belief(trial, arm, lens.survey.pool)
             scale = outlook(trial, constants, arm.effort, length - 1).scale
             rival.count, rival.sd = belief.n, belief.sd * scale
         else:
