@@ -36,8 +36,13 @@ def guided(
     candidates = usable(_candidates(dice, model, policy, count))[: _SHORTLIST + count]
     if not len(candidates):
         return candidates
-    waiting = waiting[-_SPREAD_OVER:]
-    return candidates[_choose(model, waiting, candidates, count, policy.repeats)]
+    count = count if policy.repeats else min(count, len(candidates))
+    cost = _BOREDOM if policy.repeats else np.inf
+    few = min(count, _SPREAD_OVER)
+    chosen = _spread(model, waiting[-_SPREAD_OVER:], candidates[: _SHORTLIST + few], few, cost)
+    if count > few:
+        chosen = _top_up(model.means(model.links(candidates)), chosen, count, cost)
+    return candidates[chosen]
 
 
 def _most_telling(members: Genes, scores: Floats) -> tuple[Genes, Floats]:
@@ -68,8 +73,8 @@ def _candidates(dice: Dice, model: Model, policy: Genetic, count: int) -> Genes:
     return members[_ranked(means)]
 
 
-def _choose(model: Model, waiting: Genes, candidates: Genes, count: int, repeats: bool) -> Ints:
-    """Take the highest mean + optimism × sd, again and again.
+def _spread(model: Model, waiting: Genes, candidates: Genes, count: int, cost: float) -> list[int]:
+    """Take the highest mean + optimism × sd, again and again. Being taken costs a candidate.
 
     A member that is chosen or awaits its score counts as observed at its mean. That shrinks the
     sd of all that resemble it, and so spreads the generation.
@@ -78,21 +83,30 @@ def _choose(model: Model, waiting: Genes, candidates: Genes, count: int, repeats
     links, panel = model.links(members), model.panel(members)
     means, variances = model.means(links), model.variances(members, links)
     means[: len(waiting)] = -np.inf
-    explained = np.zeros((len(members), len(waiting) + _SPREAD_OVER))
-    chosen: list[int] = []
-    for step in range(len(waiting) + (count if repeats else min(count, len(candidates)))):
+    explained = np.zeros((len(members), len(waiting) + count))
+    chosen = []
+    for step in range(len(waiting) + count):
         at = step
         if step >= len(waiting):
             at = int(np.argmax(means + _OPTIMISM * np.sqrt(np.maximum(variances, 0))))
-            means[at] -= _BOREDOM if repeats else np.inf
+            means[at] -= cost
             chosen.append(at - len(waiting))
-        if step < explained.shape[1]:
-            shared = model.prior(members[at : at + 1], panel)[0]
-            shared -= times(links, times(model.precision, links[at]))
-            shared -= times(explained, explained[at])
-            explained[:, step] = shared / math.sqrt(max(variances[at], 0) + model.noise)
-            variances -= explained[:, step] * explained[:, step]
-    return np.array(chosen, np.int64)
+        shared = model.prior(members[at : at + 1], panel)[0]
+        shared -= times(links, times(model.precision, links[at]))
+        shared -= times(explained, explained[at])
+        explained[:, step] = shared / math.sqrt(max(variances[at], 0) + model.noise)
+        variances -= explained[:, step] * explained[:, step]
+    return chosen
+
+
+def _top_up(means: Floats, first: list[int], count: int, cost: float) -> list[int]:
+    """The rest of a large generation goes by means alone: spreading costs its size squared."""
+    chosen = list(first)
+    for step in range(count):
+        if step == len(chosen):
+            chosen.append(int(np.argmax(means)))
+        means[chosen[step]] -= cost
+    return chosen
 
 
 def unseen(members: Genes, seen: set[bytes]) -> Genes:
