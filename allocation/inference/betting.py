@@ -36,7 +36,8 @@ class Bets(NamedTuple):
     """Chosen before any outcome is seen."""
 
     bounded: bool
-    log_shares: Floats  # of the capital, for each of STAKES
+    shares: Floats  # of the capital, for each of STAKES
+    pair_shares: Floats  # where two arms are compared: for each stake on one and on the other
 
 
 def plan_bets(bounded: bool, horizon: int | None) -> Bets:
@@ -46,7 +47,24 @@ def plan_bets(bounded: bool, horizon: int | None) -> Bets:
     shares = np.where(useful, 1 / (np.arange(len(STAKES)) + 8), 0)
     shares[0] /= 8
     shares = np.maximum(shares / shares.sum(), _IDLE_SHARE)
-    return Bets(bounded, np.log(shares / shares.sum()))
+    return Bets(bounded, shares / shares.sum(), _plan_pairs(horizon))
+
+
+def _plan_pairs(horizon: int | None) -> Floats:
+    """The best two stakes are inverse to the arms' counts, and multiply to about 45 / their sum.
+
+    Pairs that suit arms of like size get more, and so do those that suit the end of the trial.
+    Any shares are valid: these only make the intervals narrow where they are most often read.
+    """
+    daring = np.ones(len(STAKES))
+    daring[:2] = 0.1, 0.3
+    usual = np.outer(daring, daring) * np.where(np.eye(len(STAKES)), 1, 0.2)
+    products, least = np.outer(STAKES, STAKES), min(45 / (horizon or _USUAL_HORIZON), 9)
+    useful = usual * (products >= least)
+    if horizon:
+        useful[products < 4 * least] *= 4
+    shares: Floats = 0.95 * useful / useful.sum() + 0.05 * usual / usual.sum()
+    return shares
 
 
 @kernel
@@ -61,7 +79,7 @@ def _bounded_gain(arm: Sample, odds: float, gap: float) -> tuple[float, float]:
 
     Given two moments, the sum is least when every x is 0 or one other value, as binary ones are.
     """
-    high = arm.mean + arm.scatter / (arm.size * arm.mean) if arm.mean > 0 else 1.0
+    high = arm.mean + arm.scatter / (arm.size * arm.mean) if arm.size * arm.mean > 0 else 1.0
     bet = odds * max(arm.mean - gap, 0.0)
     gain = arm.mean / high * math.log1p(odds * high) - math.log1p(bet)
     return arm.size * gain, arm.size * odds / (1 + bet)
@@ -76,46 +94,79 @@ def _unit_sd_gain(arm: Sample, stake: float, gap: float) -> tuple[float, float]:
 
 
 @kernel
-def capital(bets: Bets, arm: Sample, gap: float) -> tuple[float, float, float]:
-    """The log capital against a mean of `arm.mean` − `gap`, and its first two derivatives."""
-    if arm.size == 0:
-        return 0.0, 0.0, 0.0
-    top, total, first, second = -math.inf, 0.0, 0.0, 0.0
+def _growth(bets: Bets, arm: Sample, gap: float, out: Floats) -> float:
+    """Each stake's growth against a mean of `arm.mean` − `gap`, as a part of the greatest.
+
+    The rows of `out` get that and its first two derivatives. Returns the log of the greatest.
+    """
     for at in range(len(STAKES)):
         if bets.bounded:
-            gain, slope = _bounded_gain(arm, _ODDS[at], gap)
+            out[0, at], out[1, at] = _bounded_gain(arm, _ODDS[at], gap)
         else:
-            gain, slope = _unit_sd_gain(arm, STAKES[at] / 2, gap)
-        gain += bets.log_shares[at]
-        weight = math.exp(-abs(gain - top))
-        if gain > top:
-            top, total, first, second = gain, total * weight, first * weight, second * weight
-            weight = 1.0
-        total, first, second = total + weight, first + weight * slope, second + weight * slope**2
-    first, second = first / total, second / total
-    return top + math.log(total), first, second * (1 + 1 / arm.size) - first * first
+            out[0, at], out[1, at] = _unit_sd_gain(arm, STAKES[at] / 2, gap)
+    top: float = out[0].max()
+    for at in range(len(STAKES)):
+        # Cutting off what is negligible keeps the products clear of slow subnormal numbers.
+        growth, slope = math.exp(out[0, at] - top) if out[0, at] > top - 200 else 0.0, out[1, at]
+        out[0, at], out[1, at] = growth, growth * slope
+        out[2, at] = growth * slope**2 * (1 + 1 / max(arm.size, 1))
+    return top
+
+
+@kernel
+def _capital(bets: Bets, arm: Sample, gap: float) -> tuple[float, float]:
+    """The log capital against one arm's mean, and its slope."""
+    growth, total, slope = np.empty((3, len(STAKES))), 0.0, 0.0
+    top = _growth(bets, arm, gap, growth)
+    for at, share in enumerate(bets.shares):
+        total, slope = total + share * growth[0, at], slope + share * growth[1, at]
+    return top + math.log(total), slope / total
+
+
+@kernel
+def _pair_capital(
+    bets: Bets, one: Sample, own_gap: float, other: Sample, other_gap: float
+) -> tuple[float, float, float, float]:
+    """The log capital against two means, its slope in each gap, and its bend as they trade.
+
+    Only one arm is pulled at a time, so any stake on one with any on the other is a fair game.
+    """
+    own, rest = np.empty((3, len(STAKES))), np.empty((3, len(STAKES)))
+    top = _growth(bets, one, own_gap, own) + _growth(bets, other, other_gap, rest)
+    total = own_slope = other_slope = bend = 0.0
+    for at in range(len(STAKES)):
+        level = first = second = 0.0
+        for to in range(len(STAKES)):
+            share = bets.pair_shares[at, to]
+            level, first = level + share * rest[0, to], first + share * rest[1, to]
+            second += share * rest[2, to]
+        total += own[0, at] * level
+        own_slope, other_slope = own_slope + own[1, at] * level, other_slope + own[0, at] * first
+        bend += own[2, at] * level - 2 * own[1, at] * first + own[0, at] * second
+    own_slope, other_slope = own_slope / total, other_slope / total
+    bend = bend / total - (own_slope - other_slope) ** 2
+    return top + math.log(total), own_slope, other_slope, bend
 
 
 @kernel
 def _joint_capital(bets: Bets, one: Sample, other: Sample, gap: float) -> tuple[float, float]:
     """The least log capital of two bounded arms over all ways to share `gap`, and its slope.
 
-    Only one arm is pulled at a time, so the product of their capitals is a fair game too. Its
-    logarithm is convex in the share.
+    It is convex in the share.
     """
     if one.size == math.inf or other.size == math.inf:
-        return capital(bets, other if one.size == math.inf else one, gap)[:2]
+        return _capital(bets, other if one.size == math.inf else one, gap)
     low, high = max(gap - other.mean, one.mean - 1), min(one.mean, gap - other.mean + 1)
     part = min(max(gap * (other.size + 1) / (one.size + other.size + 2), low), high)
     for _ in range(100):
-        own, rest = capital(bets, one, part), capital(bets, other, gap - part)
-        slope = own[1] - rest[1]
+        value, own, rest, bend = _pair_capital(bets, one, part, other, gap - part)
+        slope = own - rest
         low, high = (low, part) if slope > 0 else (part, high)
-        if abs(slope) * (high - low) < _TOLERANCE or slope**2 < _TOLERANCE * (own[2] + rest[2]):
+        if abs(slope) * (high - low) < _TOLERANCE or slope**2 < _TOLERANCE * bend:
             break
-        part -= slope / (own[2] + rest[2])
+        part -= slope / bend
         part = part if low < part < high else (low + high) / 2
-    return own[0] + rest[0], min(own[1], rest[1]) if abs(slope) > 1e-2 * own[1] else own[1]
+    return value, min(own, rest) if abs(slope) > 1e-2 * own else own
 
 
 @kernel

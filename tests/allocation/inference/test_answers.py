@@ -8,6 +8,7 @@ from scipy import stats
 
 from allocation.engine import Engine
 from allocation.inference.answers import analyse
+from allocation.inference.betting import STAKES, plan_bets
 from tests.allocation.inference.trials import SEED, design, with_outcomes
 
 CONTROLLED = [{"key": "a", "control": True}, "b"]
@@ -71,20 +72,26 @@ def test_a_binary_interval_is_at_most_1_8_times_the_naive_one(count, rate):
     assert interval.high - interval.low <= 1.8 * 2 * 1.96 * math.sqrt(rate * (1 - rate) / count)
 
 
+@pytest.mark.parametrize("counts", [(10, 10), (40, 300), (100, 100), (200, 200), (300, 20)])
+def test_a_difference_within_a_planned_horizon_is_at_most_1_8_times_the_naive_one(counts):
+    engine = with_outcomes(design(CONTROLLED), *((count // 2, count // 2) for count in counts))
+    interval = analyse(engine, planned_horizon=417).arms[1].difference_interval
+    naive = 2 * 1.96 * math.sqrt(sum(0.25 / count for count in counts))
+    assert naive < interval.high - interval.low <= 1.8 * naive
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(records, records)
 def test_a_difference_is_bounded_where_a_search_of_both_capitals_says(first, second):
-    from allocation.inference.betting import Sample, capital, plan_bets
-
     found = analyse(with_outcomes(design(CONTROLLED), first, second)).arms[1].difference_interval
     bets, grid = plan_bets(True, None), np.linspace(0, 1, 1001)
 
-    def logs(ones, zeros):
-        mean = ones / (ones + zeros) if ones + zeros else 0.5
-        arm = Sample(float(ones + zeros), mean, ones * (1 - mean))
-        return np.array([capital(bets, arm, mean - m)[0] for m in grid])
+    def growths(ones, zeros):
+        logs = ones * STAKES - (ones + zeros) * np.log1p(np.outer(grid, np.expm1(STAKES)))
+        return np.exp(logs.clip(-300, 300))
 
-    kept = logs(*second)[:, None] + logs(*first[::-1])[None, :] < math.log(40)
+    assert bets.pair_shares.sum() == pytest.approx(1)
+    kept = growths(*second) @ bets.pair_shares @ growths(*first[::-1]).T < 40
     assert found.low == pytest.approx((grid[:, None] - 1 + grid)[kept].min(), abs=0.002)
     assert found.low <= (grid[:, None] - 1 + grid)[kept].min() + 1e-6
 
