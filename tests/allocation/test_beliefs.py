@@ -49,8 +49,8 @@ def test_an_untried_arm_is_centred_on_the_arms_and_not_on_the_favourite():
     assert beliefs([{}, sample(1000, 9), sample(2, 1), sample(2, 2)])[0].mean == pytest.approx(4)
 
 
-def test_the_learned_prior_is_never_worth_more_than_two_outcomes():
-    assert beliefs([{}, *[sample(50, 7, 10)] * 30])[0].n == pytest.approx(2)
+def test_the_learned_prior_is_never_worth_more_than_one_and_a_half_outcomes():
+    assert beliefs([{}, *[sample(50, 7, 10)] * 30])[0].n == pytest.approx(1.5)
 
 
 def test_arms_far_apart_are_not_drawn_together_or_thought_noisy():

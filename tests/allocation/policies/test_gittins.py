@@ -7,7 +7,16 @@ from pydantic import ValidationError
 from allocation import bernoulli_finite_index, bernoulli_index
 from allocation.engine import Engine
 from allocation.indices.cache import compute_tile, recent_tiles
-from tests.allocation.engines import allocate, chances, make_engine, record, report, tally
+from tests.allocation.engines import (
+    allocate,
+    chances,
+    dumps,
+    load,
+    make_engine,
+    record,
+    report,
+    tally,
+)
 from tests.allocation.indices.test_cache import Store
 
 DEFAULT = {"name": "gittins"}
@@ -156,15 +165,38 @@ def test_without_a_horizon_an_unlucky_arm_is_tried_again_as_the_trial_grows():
     assert (chances(growing), chances(fixed)) == ([1, 0], [0, 1])
 
 
-def test_faded_counts_need_few_tiles():
+def test_a_learned_prior_does_not_take_an_untried_arm_for_far_better_than_the_rest():
+    arms = [{}, record(30, 970), *[record(10, 990)] * 8]
+    assert chances(make_engine(PATIENT, arms))[0] == 1
+    learning = make_engine(PATIENT | {"learn_prior": True}, arms)
+    assert chances(learning)[1] == 1
+    assert learning.describe()[0].estimate == pytest.approx(0.012, rel=0.3)
+
+
+def test_what_an_engine_remembers_of_past_lookups_changes_no_decision():
+    policy = DEFAULT | {"learn_prior": True}
+    used, random = make_engine(policy, 5, horizon=60), np.random.default_rng(0)
+    for _ in range(30):
+        assert chances(used) == chances(load(make_engine(policy, 5, horizon=60), dumps(used)))
+        arms = allocate(used) + allocate(used)
+        used.observe(arms[:1], [random.uniform() < 0.2])
+
+
+@pytest.mark.parametrize(
+    "fading", [{"mode": "exponential", "weight": 0.95}, {"mode": "random_walk"}]
+)
+def test_faded_counts_need_few_tiles(fading):
     recent_tiles.clear()
-    engine = make_engine(PATIENT | {"forgetting": {"mode": "exponential", "weight": 0.95}}, 2)
+    engine = make_engine(PATIENT | {"forgetting": fading}, 2)
     for step in range(200):
         engine.observe(allocate(engine), [step % 3 == 0])
     assert engine.cache.computed < 12
 
 
-@pytest.mark.parametrize(("fields", "batch"), [({}, 1), ({"horizon": 400}, 1), ({}, 8)])
+@pytest.mark.parametrize(
+    ("fields", "batch"),
+    [({}, 1), ({"horizon": 400}, 1), ({}, 8), ({"outcome": {"type": "numeric"}}, 1)],
+)
 def test_a_worker_prepares_nearly_every_tile_and_changes_no_decision(fields, batch):
     def run(store, prepared):
         recent_tiles.clear()
