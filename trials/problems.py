@@ -11,6 +11,7 @@ from allocation.design import faults
 Model = TypeVar("Model", bound=BaseModel)
 
 _MOST_ERRORS = 100
+_MOST_TO_LOOK_AT = 50_000  # each takes about a kilobyte to word
 _CODES = {"unknown_field": "unknown_field", "limit": "limit_exceeded", "invalid": "invalid"}
 
 
@@ -54,6 +55,9 @@ def parse(model: type[Model], data: object) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
+        if error.error_count() > _MOST_TO_LOOK_AT:
+            detail = f"It has {error.error_count():,} mistakes. Send a part of it to see which."
+            raise Problem(422, "invalid", detail) from None
         # A misspelt field also leaves the right one missing, and the misspelling is the cause.
         found = sorted(faults(error), key=lambda fault: fault.kind != "unknown_field")
         errors = [{"field": fault.field, "detail": fault.message} for fault in found]

@@ -6,11 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
-
 from tests.conftest import needs
 from tests.harness.api import Api
-from tests.harness.installation import Installation, Server
+from tests.harness.installation import Installation, Server, log_in
 from tests.harness.programs import find
 
 ROOT = Path(__file__).parents[2]
@@ -48,21 +46,13 @@ def test_an_installed_nextarm_serves_and_writes_nothing_into_its_package(tmp_pat
     with Server(
         ["serve"], str(tmp_path / "env/bin/nextarm"), env=environment, cwd=tmp_path
     ) as server:
-        api = Api(server.url, re.search(r"Key: +(\S+)", server.output)[1])
+        api = Api(server.url, server.printed("Key"))
         assert api.allocate(api.create_trial())["sequence"] == 1
-        with httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False) as browser:
-            browser.get("/")
-            login = {
-                "username": "admin",
-                "password": re.search(r"Password: +(\S+)", server.output)[1],
-            }
-            browser.post(
-                "/login/", data=login | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-            )
-            page = browser.get("/trials/t/")
-            assert (page.status_code, page.url.path) == (200, "/trials/t/")
-            assets = re.findall(r'"(/static/[^"]+)"', page.text)
-            assert {browser.get(asset).status_code for asset in assets} == {200}
+        browser = log_in(server)
+        page = browser.get("/trials/t/")
+        assert (page.status_code, page.url.path) == (200, "/trials/t/")
+        assets = re.findall(r'"(/static/[^"]+)"', page.text)
+        assert {browser.get(asset).status_code for asset in assets} == {200}
     # Root may write anywhere, so look as well.
     assert [files_in(folder) for folder in ours] == from_git
     assert not [path for folder in ours for path in folder.rglob("*.nbi")]

@@ -1,6 +1,5 @@
 """The `serve` command, as a newcomer meets it."""
 
-import re
 import subprocess
 
 import httpx
@@ -10,15 +9,11 @@ from tests.harness.api import Api
 from tests.harness.installation import Installation
 
 
-def printed(server, label):
-    return re.search(rf"{label}: +(.+)", server.output)[1]
-
-
 def test_the_first_run_makes_an_admin_once_and_what_was_acknowledged_survives_a_kill(tmp_path):
     with Installation(tmp_path / "a new folder") as installation:
         server = installation.serve()
-        api = Api(server.url, printed(server, "Key"))
-        password = printed(server, "Password")
+        api = Api(server.url, server.printed("Key"))
+        password = server.printed("Password")
         trial = api.create_trial()
         first = api.allocate(trial, "s")
         api.report(trial, first, 1)
@@ -28,10 +23,10 @@ def test_the_first_run_makes_an_admin_once_and_what_was_acknowledged_survives_a_
         assert password not in server.output
         assert (api.allocate(trial, "s"), api.total(trial, "observed")) == (first, 1)
         assert server.url in server.output
-        assert printed(server, "Data folder") == str(installation.home)
+        assert server.printed("Data folder") == str(installation.home)
         assert installation.home.stat().st_mode & 0o077 == 0
 
-        pasted = printed(server, "New key")
+        pasted = server.printed("New key")
         key = subprocess.run(pasted, shell=True, env={}, capture_output=True, text=True).stdout
         assert Api(server.url, key.strip()).trial(trial)["allocated"] == 1
 

@@ -1,6 +1,7 @@
 """nextarm as its users run it: through the `nextarm` command, in processes of its own."""
 
 import os
+import re
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -20,11 +21,23 @@ class Server(Program):
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__([command, *arguments, "--port", str(self.port)], **options)
 
+    def printed(self, label: str) -> str:
+        return str(re.findall(rf"{label}: +(.+)", self.output)[0])
+
     def is_ready(self) -> bool:
         try:
             return httpx.get(f"{self.url}/readyz", trust_env=False).is_success
         except httpx.TransportError:
             return False
+
+
+def log_in(server: Server) -> httpx.Client:
+    """A browser without a screen, as the admin that this first start has printed."""
+    browser = httpx.Client(base_url=server.url, follow_redirects=True, trust_env=False, timeout=120)
+    browser.get("/")
+    login = {"username": "admin", "password": server.printed("Password")}
+    browser.post("/login/", data=login | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+    return browser
 
 
 class Installation(ExitStack):

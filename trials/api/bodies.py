@@ -9,6 +9,7 @@ from trials.problems import Problem
 
 MOST_BYTES = 10 * 1024 * 1024
 DEEPEST = 32
+MOST_FIELDS = 10_000  # more than the other limits leave room for in any valid request
 
 
 def read_json(request: HttpRequest) -> Any:
@@ -22,13 +23,15 @@ def read_json(request: HttpRequest) -> Any:
         if "recursion limit" in str(error):
             raise _too_deep() from None
         raise Problem(400, "invalid_json", f"The body is not valid JSON: {error}.") from None
-    _check_depth(data)
+    _check_shape(data)
     return data
 
 
-def _check_depth(data: Any) -> None:
+def _check_shape(data: Any) -> None:
     level = [data] if isinstance(data, dict | list) else []
     for _ in range(DEEPEST):
+        if any(len(each) > MOST_FIELDS for each in level if type(each) is dict):
+            raise Problem(422, "limit_exceeded", f"An object has {MOST_FIELDS:,} fields at most.")
         level = [
             inner
             for outer in level
