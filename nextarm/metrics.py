@@ -44,9 +44,11 @@ class _Stored(Collector):
         outcomes = CounterMetricFamily("nextarm_outcomes", "Rows in the log.", labels=["trial"])
         pending = GaugeMetricFamily("nextarm_pending", "Awaiting an outcome.", labels=["trial"])
         trials = Trial.objects.exclude(status="archived").annotate(waiting=Sum("totals__pending"))
-        for slug, *figures in trials.values_list("slug", "sequence", "outcomes", "waiting"):
-            for family, figure in zip((allocations, outcomes, pending), figures, strict=True):
-                family.add_metric([slug], figure or 0)
+        figures = trials.values_list("slug", "sequence", "outcomes", "waiting")
+        for slug, allocated, logged, waiting in figures:
+            allocations.add_metric([slug], allocated)
+            outcomes.add_metric([slug], logged)
+            pending.add_metric([slug], waiting or 0)
         yield from (allocations, outcomes, pending)
 
         jobs = GaugeMetricFamily("nextarm_jobs", "Background jobs.", labels=["status"])

@@ -98,7 +98,7 @@ def _copy(source: str, target: str) -> None:
 
 def _tables() -> list[type[models.Model]]:
     """Each after those that it refers to. Sessions and what workers can make again are left out."""
-    kept = [
+    kept: list[type[models.Model]] = [
         User,
         *(m for m in apps.get_app_config("trials").get_models() if m not in (Tile, Heartbeat)),
     ]

@@ -14,7 +14,8 @@ from trials.files.problems import listing, refuse
 class JsonLines:
     """The header is row 0, so that each other row's number is that of its line."""
 
-    sheet = separator = None
+    sheet: str | None = None
+    separator: str | None = None
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file

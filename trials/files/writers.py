@@ -29,7 +29,8 @@ _encode = json.JSONEncoder(
 def csv_chunks(headings: Sequence[str], rows: Iterable[Row]) -> Iterator[bytes]:
     """UTF-8 with a byte-order mark, without which Excel garbles accents."""
     yield "\ufeff".encode()
-    for chunk in chain([[headings]], _chunks(rows)):
+    first: list[Row] = [headings]
+    for chunk in chain([first], _chunks(rows)):
         text = io.StringIO()
         columns = map(_csv_column, zip(*chunk, strict=True))
         csv.writer(text).writerows(zip(*columns, strict=True))

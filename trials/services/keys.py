@@ -35,7 +35,7 @@ def create_key(actor: Actor, data: object, once: Once | None = None) -> tuple[Ap
 
     def store() -> int:
         audit.note(actor, AuditAction.CREATED, f'the {new.role} key "{new.name}"', trial)
-        return ApiKey.objects.create(trial=trial, **fields).pk
+        return int(ApiKey.objects.create(trial=trial, **fields).pk)
 
     key = _find(actor, at_most_once(once, store))
     return key, secret if key.digest == fields["digest"] else None

@@ -1,4 +1,3 @@
-
 import pytest
 
 from trials.background import tasks
