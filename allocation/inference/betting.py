@@ -57,12 +57,12 @@ def _plan_pairs(horizon: int | None) -> Floats:
     Any shares are valid: these only make the intervals narrow where they are most often read.
     """
     daring = np.ones(len(STAKES))
-    daring[:2] = 0.1, 0.3
+    daring[:2] = 0.1, 0.6
     usual = np.outer(daring, daring) * np.where(np.eye(len(STAKES)), 1, 0.2)
     products, least = np.outer(STAKES, STAKES), min(45 / (horizon or _USUAL_HORIZON), 9)
     useful = usual * (products >= least)
     if horizon:
-        useful[products < 4 * least] *= 4
+        useful[products < 4 * least] *= 3
     shares: Floats = 0.95 * useful / useful.sum() + 0.05 * usual / usual.sum()
     return shares
 
