@@ -20,7 +20,8 @@ from trials.problems import Problem, parse
 from trials.record import designs, replay
 from trials.record.receipts import Once, at_most_once
 from trials.record.replay import Mark
-from trials.record.state import unknown_trial
+from trials.record.state import reading, unknown_trial
+from trials.services.members import require_arms
 
 MOST_ALLOCATIONS = 2_000_000
 MOST_WORK = 20_000_000_000  # replays × allocations × arms, counted as ten at least
@@ -116,6 +117,8 @@ def _trial(actor: Actor, slug: str) -> Trial:
 def _start(
     actor: Actor, trial: Trial, function: jobs.JobFunction, wanted: BaseModel, once: Once | None
 ) -> Job:
+    with reading(trial.slug) as state:
+        require_arms(state.design, "This analysis")
     if trial.sequence > MOST_ALLOCATIONS:
         detail = f"This is limited to {MOST_ALLOCATIONS:,} allocations. The sequences are not."
         raise Problem(422, "limit_exceeded", detail)

@@ -1,9 +1,13 @@
 import random
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from tests.harness.api import refusal
+from trials.analysis.totals import hand_made
 from trials.background import jobs, tasks
+from trials.models import Trial
 
 CONTROLLED = [{"key": "a", "control": True}, "b"]
 EVEN = {"name": "fixed"}
@@ -90,12 +94,13 @@ def test_a_replay_follows_every_kind_of_event(api, policy):
             api.amend(trial, silence=None, policy={"name": "epsilon_greedy", "epsilon": 0.5})
     test = finished(api, trial, "rerandomisations", replays=19)
     assert (test["problem"], test["progress"]) == (None, 1)
-    assert test["result"]["p_value"] <= 0.25
+    rows = api.listed(f"trials/{trial}/allocations?status=observed")
+    drawn = [row["arm"] for row in rows if row["origin"] == "policy"]
+    assert test["result"]["outcomes"] == len(drawn) < len(rows)
     assert len(test["result"]["cautions"]) == 2
     assert test["as_of"]["allocations"] == api.trial(trial)["allocated"]
     treated = finished(api, trial, "weighted-estimates")["result"]["arms"][1]
-    assert treated["outcomes"] <= api.arms(trial)["b"]["observed"]
-    assert treated["difference"]["estimate"] > 0
+    assert treated["outcomes"] == drawn.count("b")
 
 
 def test_jobs_are_listed_repeated_and_cancelled_by_an_analyst(api):
@@ -154,14 +159,8 @@ def test_a_rule_does_not_act_on_outcomes_that_were_not_randomised(api):
     assert "not randomised" in analysis(api, trial)["stopping"]["detail"]
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        {"outcome": {"type": "staged"}, "arms": [{"key": "a", "stages": [{"key": "s"}]}]},
-        {"factors": {"base": ["x", "y"], "heat": ["low", "high"]}},
-    ],
-)
-def test_trials_without_means_to_compare_say_so(api, body):
+def test_staged_projects_have_no_means_to_compare(api):
+    body = {"outcome": {"type": "staged"}, "arms": [{"key": "a", "stages": [{"key": "s"}]}]}
     api.call("POST", "trials", slug="t", **body)
     found = analysis(api, "t")
     assert "to compare" in found["no_intervals_because"]
@@ -169,3 +168,21 @@ def test_trials_without_means_to_compare_say_so(api, body):
     assert finished(api, "t", "rerandomisations")["problem"]["code"] == "no_means"
     ruled = api.post("trials", json=body | {"slug": "u", "stopping": {"best": {}}})
     assert refusal(ruled)[2] == "stopping"
+
+
+def test_combinations_have_no_arms_to_compare(api):
+    body = {"factors": {"base": ["x", "y"], "heat": ["low", "high"]}}
+    api.call("POST", "trials", slug="t", **body)
+    assert refusal(api.get("trials/t/analysis"))[1] == "not_for_combinations"
+    ruled = api.post("trials", json=body | {"slug": "u", "stopping": {"best": {}}})
+    assert refusal(ruled)[2] == "stopping"
+
+
+def test_hand_made_allocations_are_counted_through_their_own_index(api):
+    trial = Trial.objects.get(slug=api.create_trial())
+    api.allocate_batch(trial.slug, count=5000)
+    with connection.cursor() as cursor, CaptureQueriesContext(connection) as queries:
+        hand_made(trial)
+        explain = "EXPLAIN QUERY PLAN" if connection.vendor == "sqlite" else "EXPLAIN"
+        cursor.execute(f"{explain} {queries[0]['sql']}")
+        assert "made_by_hand" in str(cursor.fetchall())
