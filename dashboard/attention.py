@@ -5,8 +5,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from allocation.inference.answers import advise, not_randomised
 from dashboard.reasons import why_closed
 from dashboard.wording import count_of
+from trials.analysis.totals import hand_made, planned_horizon
 from trials.models import Allocation
 from trials.queries import Standing
 from trials.record.state import TrialState
@@ -33,6 +35,11 @@ def notices(state: TrialState, standings: Sequence[Standing]) -> Iterator[str]:
     settled = missing + sum(standing.counts.observed for standing in standings)
     if missing >= 5 and missing > _MANY_MISSING * settled:
         yield f"{missing / settled:.0%} of the outcomes are missing."
+    if state.design.stopping and status in ("running", "paused"):
+        unrandomised = not_randomised(state.engine, hand_made(state.trial))
+        advice = advise(state.engine, unrandomised, planned_horizon(state))
+        if advice and advice.advice != "go_on":
+            yield advice.detail
     shelved = sum(s.view.advice == "shelve" and s.view.stage != "end" for s in standings)
     if shelved and status == "running":
         yield f"{count_of(shelved, 'arm')} could be shelved."

@@ -4,9 +4,11 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from allocation.design import ArmDesign
+from allocation.design import ArmDesign, Design
+from dashboard.forms.factors import written
 from dashboard.wording import count_of, duration
 from trials.models import Amendment
+from trials.record.designs import difference
 
 _MOST_ARMS = 10
 _USUAL_ARM = {name: field.default for name, field in ArmDesign.model_fields.items()}
@@ -14,18 +16,34 @@ _USUAL_ARM = {name: field.default for name, field in ArmDesign.model_fields.item
 
 def in_words(amendment: Amendment) -> list[tuple[str, str]]:
     """Each setting's name and new value. The first version lists only those that were set."""
-    changes = from_json(amendment.changes)
+    return _in_words(from_json(amendment.changes), amendment.version > 1)
+
+
+def design_in_words(design: Design) -> list[tuple[str, str]]:
+    return _in_words(difference(None, design), False)
+
+
+def _in_words(changes: dict[str, Any], amended: bool) -> list[tuple[str, str]]:
     arms = changes.pop("arms", [])
+    if "factors" in changes or "schedule" in changes:
+        arms = []  # the one that holds a trial of combinations' totals
     if silence := changes.get("silence"):
         silence["window"] = duration(silence["window"])
     found = [
-        (_spelt(name), _text(value))
-        for name, value in changes.items()
-        if value or amendment.version > 1
+        (_spelt(name), _setting(name, value)) for name, value in changes.items() if value or amended
     ]
     found += [(f"Arm “{arm['key']}”", _arm(arm)) for arm in arms[:_MOST_ARMS]]
     more = len(arms) - _MOST_ARMS
     return found + [("And", count_of(more, "more arm"))] * (more > 0)
+
+
+def _setting(name: str, value: Any) -> str:
+    """Factors and levels are the user's own words, and so are not respelt."""
+    if value and name == "factors":
+        return "; ".join(f"{factor}: {_text(levels)}" for factor, levels in value.items())
+    if value and name in ("fixed", "forbidden"):
+        return "; ".join(written(each, ", ") for each in ([value] if name == "fixed" else value))
+    return _text(value)
 
 
 def _arm(arm: dict[str, Any]) -> str:

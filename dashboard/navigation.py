@@ -5,6 +5,7 @@ from typing import NamedTuple
 from django.http import HttpRequest
 from django.urls import reverse
 
+from allocation.design import Design
 from trials.access import Actor, Right
 
 
@@ -15,6 +16,7 @@ class Page(NamedTuple):
     name: str
     right: Right | None
     in_every_trial: bool = False
+    only: str = ""  # the kind of trial that has it, if not all do: see `_kinds`
 
 
 class Link(NamedTuple):
@@ -34,17 +36,27 @@ SITE = [
 # A tab opens on the first of its pages that the person may see.
 TRIAL = {
     "Overview": [Page("Overview", "trial", Right.READ)],
+    "Today": [Page("Today", "today", Right.TAKE_PART, only="schedule")],
     "Allocate": [
         Page("One", "allocate", Right.TAKE_PART),
         Page("A batch", "allocate-batch", Right.TAKE_PART),
-        Page("Choose the arm", "allocate-chosen", Right.CHANGE),
+        Page("Choose it yourself", "allocate-chosen", Right.CHANGE),
         Page("Preview", "preview", Right.READ),
     ],
     "Outcomes": [
         Page("Pending", "pending", Right.TAKE_PART),
         Page("By subject", "report", Right.TAKE_PART),
     ],
-    "Arms": [Page("Arms", "arms", Right.READ)],
+    "Arms": [Page("Arms", "arms", Right.READ, only="arms")],
+    "Analysis": [
+        Page("Results", "analysis", Right.READ, only="means"),
+        Page("Weighted estimates", "weighting", Right.READ, only="means"),
+        Page("Re-randomisation", "rerandomisation", Right.READ, only="means"),
+        Page("What was learned", "learned", Right.READ, only="combinations"),
+        Page("Generations", "generations", Right.READ, only="combinations"),
+        Page("Report", "trial-report", Right.READ),
+        Page("Proof", "proof", Right.READ),
+    ],
     "Log": [
         Page("Allocations", "log", Right.READ),
         Page("Outcomes", "outcome-log", Right.READ),
@@ -53,7 +65,7 @@ TRIAL = {
     ],
     "Files": [
         Page("Import outcomes", "import-outcomes", Right.TAKE_PART),
-        Page("Import arms", "import-arms", Right.CHANGE),
+        Page("Import arms", "import-arms", Right.CHANGE, only="arms"),
         Page("Download", "downloads", None),
     ],
     "Simulate": [Page("Simulate", "simulate", Right.READ)],
@@ -81,12 +93,15 @@ def site_links(request: HttpRequest, actor: Actor) -> list[Link]:
     return [Link(page.label, urls[page.name], page.name == here) for page in pages]
 
 
-def trial_links(request: HttpRequest, actor: Actor, slug: str) -> dict[str, list[Link]]:
+def trial_links(
+    request: HttpRequest, actor: Actor, slug: str, design: Design
+) -> dict[str, list[Link]]:
     """The trial's tabs, and the pages of the open one."""
     tabs = {
         label: [
             page
             for page in pages
+            if page.only in _kinds(design)
             if page.right is None or actor.may(page.right, None if page.in_every_trial else slug)
         ]
         for label, pages in TRIAL.items()
@@ -101,6 +116,12 @@ def trial_links(request: HttpRequest, actor: Actor, slug: str) -> dict[str, list
         if current and len(own) > 1:
             links["subtabs"] = own
     return links
+
+
+def _kinds(design: Design) -> set[str]:
+    if design.space:
+        return {"", "combinations", "schedule" if design.schedule else "factors"}
+    return {"", "arms", "staged" if design.outcome.type == "staged" else "means"}
 
 
 def _nearest(request: HttpRequest, urls: dict[str, str]) -> str | None:

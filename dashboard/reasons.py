@@ -8,6 +8,7 @@ from allocation.design import Design
 from allocation.engine import Closed
 from allocation.guard_design import GUARD_RAILS
 from dashboard.wording import amount, chance, count_of, name_of, policy_title
+from trials.combinations import Generation, Upcoming
 from trials.queries import Standing
 from trials.record.state import TrialState
 
@@ -77,6 +78,27 @@ def headline(state: TrialState, standings: Sequence[Standing]) -> Headline:
     (arm,) = likeliest
     what = "Next is" if top > 1 - 1e-9 else "Next is most likely"
     return Headline(f"{what} {name_of(design.arms[arm])}:", reason(design, standings, arm), arm)
+
+
+def next_generation(
+    state: TrialState, upcoming: Upcoming, recent: Sequence[Generation]
+) -> Headline:
+    """The headline of a trial of combinations."""
+    scored = [each for each in recent if each["mean"] is not None]
+    number, left = upcoming["generation"], len(upcoming["members"])
+    progress = "no generation has a score yet."
+    if scored:
+        first, last = (amount(each["mean"], state.design) for each in (scored[0], scored[-1]))
+        progress = f"generation {scored[-1]['generation']:,} has a mean score of {last}"
+        progress += f", against {first} in generation {scored[0]['generation']:,}" * (
+            len(scored) > 1
+        )
+        progress += "."
+    if stopped := _NOT_RUNNING.get(state.trial.status) or why_closed(state):
+        return Headline(f"{stopped}:", progress)
+    if not left:
+        return Headline("Every combination has been tried:", progress)
+    return Headline(f"Next is generation {number:,}, with {left:,} to hand out:", progress)
 
 
 def reason(design: Design, standings: Sequence[Standing], arm: int, past: bool = False) -> str:

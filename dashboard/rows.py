@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from allocation.design import ArmDesign
 from dashboard import wording
+from dashboard.charts.grid import Cell, Palette
 from trials.models import Allocation, Outcome
 from trials.record.state import TrialState
 
@@ -15,10 +16,12 @@ class Shown(NamedTuple):
     arm: ArmDesign
     value: str
     reported: str  # empty unless it differs from the value that counts
+    cells: list[Cell]  # of its combination, if it has one
 
 
 def shown(state: TrialState, rows: Sequence[Allocation | Outcome]) -> list[Shown]:
     design, ids = state.design, state.ids.encode(row.sequence for row in rows)
+    palette = design.space and Palette(design.space)
     return [
         Shown(
             row,
@@ -26,6 +29,7 @@ def shown(state: TrialState, rows: Sequence[Allocation | Outcome]) -> list[Shown
             design.arms[row.arm],
             wording.outcome(design, row.arm, row.value),
             "" if row.answer in (None, row.value) else wording.outcome(design, row.arm, row.answer),
+            palette.of_code(row.combination) if palette and row.combination else [],
         )
         for row, id_ in zip(rows, ids, strict=True)
     ]

@@ -6,7 +6,9 @@ from django.views.generic import RedirectView
 
 from dashboard.views import (
     allocations,
+    analysis,
     arms,
+    combinations,
     explorer,
     files,
     health,
@@ -15,6 +17,7 @@ from dashboard.views import (
     outcomes,
     overview,
     people,
+    report,
     settings,
     simulations,
     trials,
@@ -35,6 +38,20 @@ _of_a_trial = [
     path("arms/new/", arms.add, name="add-arms"),
     path("arms/<int:number>/", arms.edit, name="arm"),
     path("arms/<int:number>/retire/", arms.retire, name="retire"),
+    path("today/", combinations.today, name="today"),
+    path("today/<slug:id>/", combinations.diary, name="diary"),
+    path("learned/", combinations.learned, name="learned"),
+    path("generations/", combinations.generation_list, name="generations"),
+    path("generations/<int:number>/", combinations.generation, name="generation"),
+    path("analysis/", analysis.analysis, name="analysis"),
+    *(path(f"analysis/{m}/", analysis.start, {"method": m}, m) for m in analysis.METHODS),
+    *(
+        path(f"analysis/{m}/<uuid:id>/", analysis.job, {"method": m}, f"{m}-job")
+        for m in analysis.METHODS
+    ),
+    path("report/", report.report, name="trial-report"),
+    path("proof/", report.proof, name="proof"),
+    path("proof/record/", report.record, name="record"),
     path("log/", log.allocations, name="log"),
     path("log/outcomes/", log.outcomes, name="outcome-log"),
     path("log/versions/", log.versions, name="versions"),

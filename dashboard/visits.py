@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, cast
 
 from django.contrib import messages
@@ -12,6 +12,7 @@ from django.http.response import HttpResponse
 from django.shortcuts import redirect, render
 
 from dashboard import navigation
+from dashboard.charts.grid import Palette
 from trials.access import Actor, Right, actor_for_user
 from trials.record.state import TrialState, reading
 
@@ -39,6 +40,11 @@ class Visit:
     def slug(self) -> str:
         return self.state.trial.slug
 
+    @cached_property
+    def palette(self) -> Palette | None:
+        space = self.state.design.space
+        return Palette(space) if space else None
+
     def may(self, right: Right) -> bool:
         return self.actor.may(right, self.slug)
 
@@ -46,9 +52,10 @@ class Visit:
         shared = {
             "trial": self.state.trial,
             "design": self.state.design,
+            "palette": self.palette,
             "may": {right.name.lower(): self.may(right) for right in Right},
             "layout": "dashboard/trial.html",
-            **navigation.trial_links(self.request, self.actor, self.slug),
+            **navigation.trial_links(self.request, self.actor, self.slug, self.state.design),
         }
         return render(self.request, f"dashboard/{template}.html", shared | context)
 

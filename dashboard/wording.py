@@ -5,6 +5,7 @@ from datetime import datetime
 from django.utils import dateformat, timezone
 
 from allocation.design import ArmDesign, Design
+from allocation.inference.answers import Interval
 from allocation.policies.contract import Policy
 from allocation.simulation.figures import number
 
@@ -36,6 +37,30 @@ def amount(value: float | None, design: Design) -> str:
     return (percent(value) if design.outcome.type == "binary" else _figure(value)).replace("-", "−")
 
 
+def signed(value: float | None, design: Design) -> str:
+    """A difference. Of two rates, it is in percentage points."""
+    return "+" * (value is not None and value > 0) + amount(value, design)
+
+
+def span(interval: Interval | None, design: Design) -> str:
+    if interval is None:
+        return NOTHING
+    low, high = amount(interval.low, design), amount(interval.high, design)
+    if interval.low is None:
+        return "any value" if interval.high is None else f"up to {high}"
+    return f"{low} or more" if interval.high is None else f"{low} to {high}"
+
+
+def level(share: float) -> str:
+    """A confidence level or an error rate, as it was asked for."""
+    return f"{100 * share:.10g}%"
+
+
+def belief(share: float | None) -> str:
+    """A chance that is never quite 0 or 1, however its integral rounds."""
+    return NOTHING if share is None else chance(min(max(share, 0.001), 0.999))
+
+
 def _figure(value: float) -> str:
     """At everyday sizes with two decimals, so that a column lines up."""
     return f"{value:.2f}" if 0.1 <= abs(value) < 1000 else number(value)
@@ -57,7 +82,7 @@ def as_read(shown: float | str, design: Design) -> str:
     """An outcome in the form in which it is posted."""
     if design.outcome.type == "binary":
         return "Yes" if shown else "No"
-    return shown if isinstance(shown, str) else f"{shown:.15g}"
+    return shown if isinstance(shown, str) else f"{shown:.{6 if design.schedule else 15}g}"
 
 
 def name_of(arm: ArmDesign) -> str:

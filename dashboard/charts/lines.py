@@ -29,6 +29,7 @@ class Chart:
     lines: Sequence[Line]
     percent: bool = False
     from_zero: bool = True
+    across: str = "Allocations"
 
     def data(self) -> str:
         lines = [
@@ -41,7 +42,7 @@ class Chart:
             }
             for line in self.lines
         ]
-        axis = {"unit": "%" * self.percent, "fromZero": self.from_zero}
+        axis = {"unit": "%" * self.percent, "fromZero": self.from_zero, "across": self.across}
         return json.dumps({"steps": list(self.steps), "lines": lines} | axis)
 
     def rows(self) -> str:

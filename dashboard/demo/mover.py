@@ -72,11 +72,17 @@ def _report(sample: Sample) -> None:
     with queries.read(DEMO, sample.design["slug"]) as state:
         pending = queries.allocations(state, {"status": "pending"})
         own = pending.filter(subject__startswith=f"{sample.subject}-", answered=False)
-        arms, views = state.design.arms, state.engine.describe()
+        design, views = state.design, state.engine.describe()
         outcomes = [
             {
                 "subject": row.subject,
-                "value": sample.outcome(arms[row.arm], views[row.arm].stage, row.sequence),
+                "value": sample.outcome(
+                    design.payload(row.arm, row.combination)
+                    if design.space
+                    else design.arms[row.arm],
+                    views[row.arm].stage,
+                    row.sequence,
+                ),
             }
             for row in own[:1000]
         ]

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ class Sample(NamedTuple):
     batch: int
     every: int  # ticks between two batches
     head_start: int  # batches that are made before the server starts
-    outcome: Callable[[ArmDesign, str | None, int], object]  # of an arm, its stage and the sequence
+    outcome: Callable[[Any, str | None, int], object]  # of an arm or levels, a stage, a sequence
 
 
 def _trait(arm: ArmDesign) -> float:
@@ -45,6 +46,18 @@ def _next_stage(arm: ArmDesign, stage: str | None, sequence: int) -> object:
     return "end"
 
 
+def _day(plan: dict[str, str], stage: str | None, sequence: int) -> object:
+    """Slot by slot: each activity has its best hour, and palls as the day goes on."""
+    had: Counter[str] = Counter()
+    scores = []
+    for at, activity in enumerate(plan.values()):
+        suits = math.cos(math.tau * (at / len(plan) - random.Random(activity).random()))
+        score = random.gauss(0.65 + 0.3 * suits - 0.05 * had[activity], 0.1)
+        scores.append(round(min(max(score, 0), 1), 2))
+        had[activity] += 1
+    return scores
+
+
 def project(number: int) -> Data:
     draw = random.Random(number)
     kinds = ["Antiviral", "Vaccine", "Painkiller", "Antibiotic", "Inhaler", "Statin", "Antifungal"]
@@ -67,6 +80,25 @@ def _arms(names: str) -> list[Data]:
 
 
 SAMPLES = [
+    Sample(
+        {
+            "slug": "good-day",
+            "name": "A good day",
+            "outcome": {"type": "numeric", "min": 0, "max": 1},
+            "policy": {"name": "genetic", "population": 12},
+            "horizon": 600,
+            "schedule": {
+                "slots": [f"{hour:02}:00" for hour in range(7, 23)],
+                "activities": ["Work", "Exercise", "Reading", "Friends", "Chores", "Music"],
+            },
+            "fixed": {"09:00": "Work", "10:00": "Work"},
+        },
+        subject="day",
+        batch=2,
+        every=4,
+        head_start=27,
+        outcome=_day,
+    ),
     Sample(
         {
             "slug": "web-test",

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from allocation.combinations.factors import level_text
 from allocation.design import Design
 from dashboard.forms.base import Form, Section, lines_of, reason_field
 from dashboard.wording import name_of
@@ -36,10 +37,15 @@ class Asking(Form):
         """Only somebody who may read the trial has its arms `listed`."""
         super().__init__(data)
         arms, self.stratified = open_arms(design), bool(design.strata)
+        if design.space:
+            self.finer = ("stratum",)
         if design.strata:
             groups = [("", "Choose…"), *((name, name) for name in design.strata)]
             self.fields["stratum"] = forms.ChoiceField(
-                label="Group", choices=groups, required=False
+                label="Stratum",
+                help_text="The group that has its own balanced blocks.",
+                choices=groups,
+                required=False,
             )
         if listed and len(arms) <= _MOST_TICK_BOXES:
             self.fields["eligible"] = forms.MultipleChoiceField(
@@ -88,15 +94,29 @@ class BatchForm(Asking):
 
 
 class ChosenForm(OneForm):
-    asked = ("subject", "arm", "reason")
+    asked: tuple[str, ...] = ("subject", "arm", "reason")
     finer = ("stratum",)
 
     reason = reason_field(required=True)
 
     def __init__(self, data: QueryDict | None, design: Design) -> None:
         super().__init__(data, design)
-        choices = [("", "Choose…"), *open_arms(design)]
-        self.fields["arm"] = forms.ChoiceField(label="Arm", choices=choices)
+        self.factors: dict[str, str] = {}
+        if design.space is None:
+            choices = [("", "Choose…"), *open_arms(design)]
+            self.fields["arm"] = forms.ChoiceField(label="Arm", choices=choices)
+            return
+        for at, (name, levels) in enumerate(design.space.factors.items()):
+            texts = [level_text(levels[level]) for level in design.space.allowed[at]]
+            choices = [("", "Choose…")] * (len(texts) > 1) + [(text, text) for text in texts]
+            self.fields[f"factor-{at}"] = forms.ChoiceField(label=name, choices=choices)
+            self.factors[f"factor-{at}"] = name
+        self.asked = ("subject", *self.factors, "reason")
+
+    def body(self) -> dict[str, Any]:
+        body = super().body()
+        levels = {name: body.pop(field) for field, name in self.factors.items()}
+        return body | {"combination": levels} if levels else body
 
 
 class PreviewForm(Asking):

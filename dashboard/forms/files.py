@@ -77,20 +77,21 @@ class OutcomeReadingForm(ReadingForm):
     )
     timezone = forms.CharField(label="Time zone of the dates", required=False)
 
-    def __init__(self, data: QueryDict, may_add_arms: bool) -> None:
+    def __init__(self, data: QueryDict, may_add_arms: bool, has_arms: bool) -> None:
         super().__init__({"timezone": timezone.get_current_timezone_name()} | data.dict())
-        for role, label in _OUTCOME_COLUMNS.items():
+        self.roles = [role for role in _OUTCOME_COLUMNS if has_arms or role != "arm"]
+        for role in self.roles:
             self.fields[f"{role}_column"] = forms.CharField(
-                label=label, required=False, strip=False, widget=forms.Select
+                label=_OUTCOME_COLUMNS[role], required=False, strip=False, widget=forms.Select
             )
         self.offer([], {})
-        if may_add_arms:
+        if may_add_arms and has_arms:
             label = "Make an arm of each new name"
             self.fields["add_arms"] = forms.BooleanField(label=label, required=False)
 
     def offer(self, headings: Sequence[str], matched: dict[str, str]) -> None:
         """The file's headings are known only once it has been read with the other choices."""
-        for role in _OUTCOME_COLUMNS:
+        for role in self.roles:
             name = f"{role}_column"
             found = f"{matched[role]} (matched)" if role in matched else "None matched"
             self.fields[name].widget.choices = [
@@ -100,7 +101,7 @@ class OutcomeReadingForm(ReadingForm):
             ]
 
     def sections(self) -> list[Section]:
-        columns = [f"{role}_column" for role in _OUTCOME_COLUMNS]
+        columns = [f"{role}_column" for role in self.roles]
         finer = ["decimal", "date_order", "timezone", "sheet"]
         return [
             self.section("", columns + ["add_arms"] * ("add_arms" in self.fields)),

@@ -22,7 +22,10 @@ class LogFilter(Form):
 
     def __init__(self, data: QueryDict, design: Design) -> None:
         super().__init__(data)
-        if len(design.arms) <= _MOST_LISTED:
+        if design.space:
+            del self.fields["arm"]
+            self.fields["generation"] = forms.IntegerField(label="Generation", required=False)
+        elif len(design.arms) <= _MOST_LISTED:
             arms = [("", "Any"), *((arm.key, name_of(arm)) for arm in design.arms)]
             self.fields["arm"] = forms.ChoiceField(label="Arm", choices=arms, required=False)
 

@@ -11,14 +11,14 @@ from dashboard.forms.base import Form, Section, cards, reason_field, show_when
 from trials.models import Allocation
 from trials.problems import invalid
 
-_YES_OR_NO = [("1", "Yes"), ("0", "No")]
+YES_OR_NO = [("1", "Yes"), ("0", "No")]
 _MISSING = ("missing", "Missing", "There is no result, as when a test fails. It is not a no or 0.")
 
 
 def choices_for(design: Design, arm: ArmDesign, stage: str | None = None) -> list[tuple[str, str]]:
     """The outcomes that it can have (from that stage, if known); none if any number will do."""
     if design.outcome.type != "staged":
-        return _YES_OR_NO if design.outcome.type == "binary" else []
+        return YES_OR_NO if design.outcome.type == "binary" else []
     keys, may_end = [each.key for each in arm.stages or ()], True
     for each in arm.stages or ():
         if each.key == stage:
@@ -48,7 +48,11 @@ class _OutcomeForm(Form):
     ) -> None:
         super().__init__(data)
         self.design = design
-        kinds = [("observed", "A result", "It counts towards its arm."), _MISSING, *statuses]
+        kinds = [
+            ("observed", "A result", "It counts in what the trial learns."),
+            _MISSING,
+            *statuses,
+        ]
         self.fields["status"] = cards(kinds, label="What came of it?", initial="observed")
         value: forms.Field = forms.CharField(widget=forms.TextInput({"class": "short"}))
         if choices:
@@ -75,7 +79,7 @@ class ReportForm(_OutcomeForm):
     )
 
     def __init__(self, data: QueryDict | None, design: Design) -> None:
-        super().__init__(data, design, _YES_OR_NO if design.outcome.type == "binary" else [])
+        super().__init__(data, design, YES_OR_NO if design.outcome.type == "binary" else [])
         if design.outcome.type == "staged":
             self.fields["value"].help_text = "The stage that it moves on to, or “end”."
 

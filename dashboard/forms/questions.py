@@ -25,10 +25,27 @@ _WORDS = {
     "policy.name": ("Policy", "The rule that picks the next arm. Gittins suits most trials."),
     "horizon": (
         "How many can you try?",
-        "The trial stops allocating there, and explores less as the end nears. "
-        "Leave it empty if there is no end.",
+        "The trial stops allocating there. Leave it empty if there is no end.",
     ),
     "budget": ("Budget", "The total effort (days, money, wells) that allocations may use."),
+    "policy.genetic.population": (
+        "How many in a generation?",
+        "As many as you can try and score in one go. The next are bred from their scores.",
+    ),
+    "policy.genetic.repeats": (
+        "A combination may come twice",
+        "Tick it to live good days again. Untick it if every try should be new.",
+    ),
+    "stopping": ("Stopping rules", "They advise, or act if you say so. Turn on at least one."),
+    "stopping.best": ("Stop when one arm is the best", ""),
+    "stopping.equivalent.margin": (
+        "Stop when the arms are within this margin",
+        "Optional. The largest difference in means that does not matter, such as 0.05.",
+    ),
+    "stopping.drop": ("Drop arms that are losing", "The control is never dropped."),
+    "stopping.act": ("Let the rules act", "They finish the trial and retire arms by themselves."),
+    "stopping.after": ("Outcomes before the first look", ""),
+    "stopping.every": ("Outcomes between looks", ""),
     "silence.window": ("Wait for an outcome for", "Such as 30 minutes or 2 days. Empty: for ever."),
     "silence.means": (
         "After that, silence means",
@@ -65,6 +82,15 @@ class Duration(Setting):
 
 
 def design_settings() -> list[Setting]:
+    """Those of a trial of arms."""
+    return [
+        replace(each, choices=[choice for choice in each.choices if choice[0] != "genetic"])
+        for each in all_settings()
+        if not each.name.startswith("policy.genetic.")
+    ]
+
+
+def all_settings() -> list[Setting]:
     return [
         _reworded(each)
         for each in settings_of(Design, switches=True)

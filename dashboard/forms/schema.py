@@ -28,6 +28,8 @@ class Setting:
     when: Conditions = field(default_factory=dict)
     choices: list[tuple[str, str, str]] = field(default_factory=list)
 
+    unchosen = "None"
+
     @property
     def types(self) -> set[str]:
         return {each.get("type", "any") for each in self.schema.get("anyOf", [self.schema])}
@@ -46,7 +48,7 @@ class Setting:
         if any(note for _, _, note in self.choices) and self.default:
             made = cards(self.choices, required=False, **words)
         elif self.choices:
-            choices = [("", "None")] * (not self.default) + [each[:2] for each in self.choices]
+            choices = [("", self.unchosen)] * (not self.default) + [c[:2] for c in self.choices]
             made = forms.ChoiceField(choices=choices, required=False, **words)
         elif self.types == {"boolean"}:
             made = forms.BooleanField(required=False, **words)
@@ -95,6 +97,8 @@ class Setting:
 
 class Switch(Setting):
     """Turns on an optional part that needs no setting of its own, such as a stopping rule."""
+
+    unchosen = "Off"
 
     def read(self, typed: Any) -> Any:
         return {}

@@ -10,10 +10,12 @@ from django.http import QueryDict
 from allocation.design import Design
 from allocation.policies.registry import POLICIES
 from allocation.simulation import Scenario
+from dashboard import breeding_simulations
 from dashboard.forms.base import Section, cards, show_when
 from dashboard.forms.questions import design_settings
 from dashboard.forms.schema import settings_of
 from dashboard.forms.settings import SettingsForm
+from dashboard.generations import policy_of
 from dashboard.simulations import with_policy
 from dashboard.wording import policy_title
 from trials.problems import Problem, invalid
@@ -26,6 +28,10 @@ _WORLDS = [
     ("typed", "As I say", "Give each arm's true mean."),
 ]
 _SIZES = ("steps", "runs")
+_ERRORS = {
+    "inference": "Find its operating characteristics",
+    "calibrate": "Calibrate a cut-off to this type I error",
+}
 
 
 class SimulationForm(SettingsForm):
@@ -50,9 +56,11 @@ class SimulationForm(SettingsForm):
         numeric = ("sd", "noise") if design.outcome.type == "numeric" else ()
         self.finer = ("batch", "delay", "lost", *numeric, "seed")
         sizes = {"steps": min(design.horizon or 1000, 10_000), "runs": 200}
-        self.include((s for s in settings_of(Scenario) if s.name in _SIZES + self.finer), sizes)
-        self.fields["steps"].label = "Allocations in each run"
-        self.fields["steps"].help_text = ""
+        _include_scenario(self, [*self.finer, *([] if self.staged else _ERRORS)], sizes)
+        for name in self.names_under(*_ERRORS):
+            self.fields[name].label = _ERRORS[name]
+        if not self.staged:
+            self.fields["calibrate"].help_text = "Optional, such as 0.05. More runs make it surer."
         self.include(
             replace(each, schema=each.schema | {"default": None, "description": ""})
             if each.name == "policy.name"
@@ -65,6 +73,7 @@ class SimulationForm(SettingsForm):
         compared = ["rivals"] * bool(self["rivals"].subwidgets)
         return [
             self.section("", [*compared, *["world", "means"] * (not self.staged), *_SIZES]),
+            self.section("Error rates and power", self.names_under(*_ERRORS), True),
             self.section("A policy with other settings", self.names_under("policy"), True),
             self.section("Batches, delays and losses", self.finer, True),
         ]
@@ -91,6 +100,46 @@ class SimulationForm(SettingsForm):
             return [float(each) for each in self.cleaned_data["means"].replace(",", " ").split()]
         except ValueError:
             raise invalid("means", "Give numbers with commas between, such as 0.3, 0.5.") from None
+
+
+class BreedingForm(SettingsForm):
+    """For a trial of combinations."""
+
+    def __init__(self, data: QueryDict | None, design: Design) -> None:
+        super().__init__(data)
+        self.fields["rivals"] = forms.MultipleChoiceField(
+            label="Compare it with",
+            choices=[(key, name) for key, (name, _) in breeding_simulations.rivals(design).items()],
+            initial=["method"],
+            required=False,
+            widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
+        )
+        size = policy_of(design).population
+        self.noise = ["sd"] * (design.outcome.type == "numeric")
+        self.finer = ["batch", "delay", "lost", "seed"]
+        steps = min(design.horizon or 8 * size, 10_000)
+        usual = {"steps": steps, "runs": 20, "sd": 0.5, "batch": size}
+        _include_scenario(self, self.noise + self.finer, usual)
+        self.fields["batch"].widget.attrs["placeholder"] = size
+        for name in self.noise:
+            self.fields[name].label = "Noise in a score"
+            self.fields[name].help_text = "Its sd, where that of the true scores is 1."
+            self.fields[name].widget.attrs["class"] = "short"
+
+    def sections(self) -> list[Section]:
+        return [
+            self.section("", ["rivals", *_SIZES, *self.noise]),
+            self.section("Batches, delays and losses", self.finer, True),
+        ]
+
+    def body(self, standings: Sequence[Standing]) -> dict[str, Any]:
+        return {"scenario": self.typed_settings(), "rivals": self.cleaned_data["rivals"]}
+
+
+def _include_scenario(form: SettingsForm, names: Sequence[str], usual: dict[str, Any]) -> None:
+    form.include((each for each in settings_of(Scenario) if each.name in (*_SIZES, *names)), usual)
+    form.fields["steps"].label = "Allocations in each run"
+    form.fields["steps"].help_text = ""
 
 
 def _rivals(design: Design) -> list[tuple[str, str]]:

@@ -11,7 +11,19 @@ from dashboard.charts.colours import colour_of
 register = template.Library()
 
 register.filter(colour_of)
-for _name in ("amount", "as_read", "chance", "count_of", "name_of", "policy_title", "roughly"):
+for _name in (
+    "amount",
+    "as_read",
+    "chance",
+    "count_of",
+    "name_of",
+    "policy_title",
+    "roughly",
+    "signed",
+    "span",
+    "level",
+    "belief",
+):
     register.filter(getattr(wording, _name))
 
 

@@ -10,6 +10,7 @@ from dashboard import paging, rows
 from dashboard.charts.bars import bars
 from dashboard.forms.allocations import Asking, BatchForm, ChosenForm, OneForm, PreviewForm
 from dashboard.forms.base import posted
+from dashboard.views import combinations
 from dashboard.visits import Visit, trial_view
 from trials import queries
 from trials.access import Right
@@ -64,6 +65,8 @@ def batch_sheet(visit: Visit, id: str) -> HttpResponse:
 
 @trial_view(Right.READ)
 def preview(visit: Visit) -> HttpResponse:
+    if visit.state.design.space:
+        return combinations.preview(visit)
     form = PreviewForm(visit.request.GET, visit.state.design)
     context: dict[str, Any] = {}
     if form.is_valid():
@@ -87,6 +90,6 @@ def _ask(visit: Visit, form: Asking, service: Callable[..., Done], **words: str)
         with form.refusals():
             once = form.once(visit.actor, [visit.request.path, form.body()])
             done = service(visit.actor, visit.slug, form.body(), once)
-            known = "" if done.created else "Already allocated. The arm stays as it was."
+            known = "" if done.created else "Already allocated. It keeps what it was given."
             return visit.go("sheet", once.digest, saying=known)
     return visit.page("form", form=form, **words)

@@ -16,10 +16,12 @@ from trials.access import Right
 from trials.files.problems import listing
 from trials.problems import Problem
 from trials.services.amendments import add_arms, amend_arm
+from trials.services.members import require_arms
 
 
 @trial_view(Right.READ)
 def arm_list(visit: Visit) -> HttpResponse:
+    require_arms(visit.state.design, "This page")
     standings = queries.present_standings(visit.state)
     search = visit.request.GET.get("q", "").strip()
     found = [
@@ -33,6 +35,7 @@ def arm_list(visit: Visit) -> HttpResponse:
 
 @trial_view(Right.CHANGE)
 def add(visit: Visit) -> HttpResponse:
+    require_arms(visit.state.design, "This page")
     form = MoreArmsForm(posted(visit.request), visit.state.design)
     if form.is_valid():
         with form.refusals():
@@ -74,6 +77,7 @@ def _names(arm: ArmDesign) -> tuple[str, str]:
 
 
 def _arm(visit: Visit, number: int) -> ArmDesign:
+    require_arms(visit.state.design, "This page")
     if number >= len(visit.state.design.arms):
         raise Problem(404, "unknown_arm", "This trial has no such arm.")
     return visit.state.design.arms[number]

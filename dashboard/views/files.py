@@ -15,14 +15,16 @@ from trials.access import Right
 from trials.models import JobStatus
 from trials.problems import Problem
 from trials.record.receipts import at_most_once
+from trials.services.members import require_arms
 from trials.transfer import exports, imports, previews, sheets, uploads
 from trials.transfer.arms import import_arms
 
 
 @trial_view(Right.TAKE_PART)
 def upload_outcomes(visit: Visit) -> HttpResponse:
+    given = "each factor or slot" if visit.state.design.space else "the arm"
     intro = (
-        "A filled-in sheet, or earlier results with a column for the arm and one for the outcome. "
+        f"A filled-in sheet, or earlier results with a column for {given} and one for the outcome. "
         "You see how it was read before anything counts."
     )
     return _upload(visit, "check-outcomes", title="Import outcomes", intro=intro)
@@ -30,6 +32,7 @@ def upload_outcomes(visit: Visit) -> HttpResponse:
 
 @trial_view(Right.CHANGE)
 def upload_arms(visit: Visit) -> HttpResponse:
+    require_arms(visit.state.design, "This page")
     intro = "A row for each arm. Those that the trial already has stay as they are."
     return _upload(visit, "check-arms", title="Import arms", intro=intro)
 
@@ -38,7 +41,7 @@ def upload_arms(visit: Visit) -> HttpResponse:
 def check_outcomes(visit: Visit, id: UUID) -> HttpResponse:
     """The choices are in the address, so what is confirmed is what was shown."""
     actor, slug = visit.actor, visit.slug
-    form = OutcomeReadingForm(visit.request.GET, visit.may(Right.CHANGE))
+    form = OutcomeReadingForm(visit.request.GET, visit.may(Right.CHANGE), not visit.palette)
     context: dict[str, Any] = {}
     if form.is_valid() and visit.request.method == "POST":
         with form.refusals():

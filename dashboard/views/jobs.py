@@ -1,5 +1,8 @@
 """What the pages of background jobs share: finding one and showing its progress."""
 
+from contextlib import suppress
+
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
@@ -16,8 +19,8 @@ def jobs_of(visit: Visit, function: jobs.JobFunction) -> QuerySet[Job]:
 
 
 def find_job(among: QuerySet[Job], id: str) -> Job:
-    if job := among.filter(pk=id).first():
-        return job
+    with suppress(ValidationError, Job.DoesNotExist):
+        return among.get(pk=id)
     raise Problem(404, "unknown_job", "There is no such job. One is kept for 30 days.")
 
 

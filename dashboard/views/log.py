@@ -89,6 +89,8 @@ def allocation(visit: Visit, id: str) -> HttpResponse:
 
 
 def _explanation(visit: Visit, row: Allocation) -> dict[str, Any]:
+    if visit.state.design.space:
+        return {}
     try:
         standings = queries.explain(visit.state, row)
     except Problem as problem:

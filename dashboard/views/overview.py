@@ -11,6 +11,7 @@ from dashboard import attention, reasons
 from dashboard.charts import over_time
 from dashboard.charts.bars import bars
 from dashboard.charts.beliefs import beliefs
+from dashboard.views import combinations
 from dashboard.visits import Visit, trial_view
 from trials import history, queries
 from trials.access import Right
@@ -25,6 +26,8 @@ def overview(visit: Visit) -> HttpResponse:
     state, design = visit.state, visit.state.design
     if visit.request.headers.get("Seen-Position") == str(state.trial.position):
         return HttpResponse(status=204)
+    if design.space:
+        return combinations.overview(visit)
     standings, moments = queries.present_standings(state), history.moments(state)
     ranking, headline = reasons.ranked(design, standings), reasons.headline(state, standings)
     shown = ranking[:_MOST_ARMS]
@@ -50,10 +53,13 @@ def connect(visit: Visit) -> HttpResponse:
     outcome = {"subject": "subject-1", "value": _likely_value(visit)}
     strata = visit.state.design.strata
     ask = {"subject": "subject-1"} | ({"stratum": strata[0]} if strata else {})
+    given, seen, how = "arm", "arms", "how the arms stand"
+    if visit.state.design.space:
+        given, seen, how = "combination", "learned", "what was learned"
     calls = {
-        "Ask which arm a subject gets": _curl(f"{address}/allocations", ask),
+        f"Ask which {given} a subject gets": _curl(f"{address}/allocations", ask),
         "Report what came of it": _curl(f"{address}/outcomes", outcome),
-        "See how the arms stand, with an analyst's or an admin's key": _curl(f"{address}/arms"),
+        f"See {how}, with an analyst's or an admin's key": _curl(f"{address}/{seen}"),
     }
     return visit.page("connect", calls=calls.items())
 

@@ -5,7 +5,15 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from dashboard.forms.base import posted
-from dashboard.forms.trials import DeletionForm, DesignForm, ErasureForm, Naming, StatusForm
+from dashboard.forms.trials import (
+    CombinationDesignForm,
+    DeletionForm,
+    DesignForm,
+    ErasureForm,
+    Naming,
+    StatusForm,
+)
+from dashboard.views.simulations import calibrated_rules
 from dashboard.visits import Visit, trial_view
 from trials.access import Right
 from trials.problems import invalid
@@ -24,12 +32,19 @@ _MOVES = {
 
 @trial_view(Right.CHANGE)
 def design(visit: Visit) -> HttpResponse:
-    form = DesignForm(posted(visit.request), visit.state.trial)
+    state, data, job = visit.state, posted(visit.request), visit.request.GET.get("simulation")
+    form: CombinationDesignForm | DesignForm
+    if state.design.space:
+        form = CombinationDesignForm(data, state.trial, state.design)
+    else:
+        form = DesignForm(data, state.trial, job and calibrated_rules(visit, job))
     if form.is_valid():
         with form.refusals():
             amend_trial(visit.actor, visit.slug, form.change())
             return visit.go("design", saying="Saved.")
     intro = f"Version {visit.state.trial.version}. A change applies from the next allocation on."
+    if job:
+        intro += " The simulation's stopping rules are filled in below, and not yet saved."
     return visit.page("form", form=form, title="Design", intro=intro, submit="Save")
 
 
@@ -57,7 +72,7 @@ def copy(visit: Visit) -> HttpResponse:
             slug = copy_trial(visit.actor, visit.slug, form.names(), once)
             messages.success(visit.request, "Here is the copy, as a draft.")
             return redirect("trial", slug)
-    intro = "A new draft with this design and these arms, and none of the record."
+    intro = "A new draft with this design, and none of the record."
     return visit.page("form", form=form, title="Copy the design", intro=intro, submit="Copy")
 
 

@@ -8,9 +8,11 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from dashboard import attention, reasons
+from dashboard import attention, generations, reasons
 from dashboard.forms.base import posted
-from dashboard.forms.trials import NewTrialForm
+from dashboard.forms.combinations import KINDS
+from dashboard.forms.trials import NewCombinationsForm, NewTrialForm
+from dashboard.navigation import Link
 from dashboard.paging import page_of
 from dashboard.views.arms import mention_ignored
 from dashboard.visits import actor_of
@@ -21,6 +23,7 @@ from trials.problems import Problem
 from trials.services.trials import create_trial
 
 _PAGE = 20
+_KINDS = {"": "A list of options", "factors": "Combinations", "schedule": "A schedule"}
 
 
 def trial_list(request: HttpRequest) -> HttpResponse:
@@ -49,15 +52,19 @@ def trial_list(request: HttpRequest) -> HttpResponse:
 def new_trial(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     actor.require(Right.CHANGE, None)
-    form = NewTrialForm(posted(request))
+    kind, data = request.GET.get("kind", ""), posted(request)
+    kind = kind if kind in KINDS else ""
+    form = NewCombinationsForm(data, kind) if kind else NewTrialForm(data)
     if form.is_valid():
         with form.refusals():
             body = form.body()
             slug = create_trial(actor, body, form.once(actor, body))
             messages.success(request, "Your trial is ready.")
-            mention_ignored(request, form)
+            if isinstance(form, NewTrialForm):
+                mention_ignored(request, form)
             return redirect("connect", slug)
-    return render(request, "dashboard/new_trial.html", {"form": form})
+    kinds = [Link(label, f"?kind={each}", each == kind) for each, label in _KINDS.items()]
+    return render(request, "dashboard/new_trial.html", {"form": form, "kind": kind, "kinds": kinds})
 
 
 def _summary(actor: Actor, trial: Trial) -> dict[str, Any]:
@@ -67,6 +74,7 @@ def _summary(actor: Actor, trial: Trial) -> dict[str, Any]:
         leader = reasons.leader(state.design, standings)
         return {
             "design": state.design,
+            "generation": state.design.space and generations.present_generation(state),
             "leader_number": leader,
             "leader": None if leader is None else standings[leader],
             "pending": sum(standing.counts.pending for standing in standings),

@@ -17,7 +17,7 @@ def test_the_demo_moves_in_a_folder_of_its_own_and_prints_a_login_at_every_start
         first = real.serve(command="demo")
         api = Api(first.url, printed(first, "Key"))
         before = {trial["slug"]: trial["allocated"] for trial in api.listed("trials")}
-        assert [trial["simulated"] for trial in api.listed("trials")] == [True] * 4
+        assert [trial["simulated"] for trial in api.listed("trials")] == [True] * 5
         eventually(lambda: all(api.trial(slug)["allocated"] > n for slug, n in before.items()), 60)
         old_password = printed(first, "Password")
         first.kill()
@@ -28,6 +28,6 @@ def test_the_demo_moves_in_a_folder_of_its_own_and_prints_a_login_at_every_start
             token = browser.get("/login/").cookies["csrftoken"]
             login = {"username": "admin", "password": printed(second, "Password")}
             page = browser.post("/login/", data=login | {"csrfmiddlewaretoken": token})
-            assert page.text.count(">Simulated<") == 4
+            assert page.text.count(">Simulated<") == 5
             assert {browser.get(f"/trials/{slug}/").status_code for slug in before} == {200}
     assert [path.name for path in tmp_path.iterdir()] == ["demo"]

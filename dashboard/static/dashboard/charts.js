@@ -9,7 +9,7 @@ const sizeIn = (holder) => ({ width: holder.clientWidth, height: 250 });
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 function plotIn(holder, hidden) {
-  const { steps, lines, unit, fromZero } = JSON.parse(holder.dataset.chart);
+  const { steps, lines, unit, fromZero, across } = JSON.parse(holder.dataset.chart);
   for (const line of lines) line.colour = colour(`series-${line.series}`);
   const font = `12px ${getComputedStyle(holder).fontFamily}`;
   const axis = { font, stroke: colour("muted"), grid: { stroke: colour("line"), width: 1 }, ticks: { show: false } };
@@ -24,12 +24,12 @@ function plotIn(holder, hidden) {
     cursor: { y: false, drag: { x: false } },
     scales: { x: { time: false }, y: { range: unit ? [Math.max(low, 0), Math.min(high, 100)] : [low, high] } },
     axes: [
-      { ...axis, grid: { show: false }, size: 26, label: "Allocations", labelFont: font, labelSize: 20, values: (_, ticks) => ticks.map((tick) => (tick % 1 ? "" : format(tick))) },
+      { ...axis, grid: { show: false }, size: 26, label: across, labelFont: font, labelSize: 20, values: (_, ticks) => ticks.map((tick) => (tick % 1 ? "" : format(tick))) },
       { ...axis, size: 52, values: (_, ticks) => ticks.map(written) },
     ],
     // Away from the pointer, the legend shows where each line ends.
     series: [
-      { label: "After", value: (_, step) => (step ?? steps.at(-1)).toLocaleString("en") },
+      { label: across === "Allocations" ? "After" : across, value: (_, step) => (step ?? steps.at(-1)).toLocaleString("en") },
       ...lines.map((line) => ({
         label: line.name,
         show: !hidden.includes(line.name),

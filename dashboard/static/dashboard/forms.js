@@ -27,6 +27,14 @@ function pasteCells(event) {
   }
 }
 
+// The control is chosen from the options as they have been typed: the first cell of each line.
+function offerOptions({ target }) {
+  if (target.list?.id !== "options") return;
+  const names = target.form.elements.arms.value.split("\n").map((line) => line.split("\t")[0].trim());
+  target.list.replaceChildren(...names.filter(Boolean).slice(0, 200).map((name) => new Option(name)));
+}
+
+document.addEventListener("focusin", offerOptions);
 document.addEventListener("change", showWhatApplies);
 // A preview that no longer matches the choices beside it must be read again before it is confirmed.
 document.addEventListener("input", ({ target }) => {

@@ -1,0 +1,175 @@
+"""The questions of a trial of combinations, and the diary in which one is scored."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from allocation.design import Design
+from dashboard.forms import factors
+from dashboard.forms.base import Form, Section
+from dashboard.forms.outcomes import YES_OR_NO, read_outcome
+from dashboard.forms.questions import all_settings
+from dashboard.forms.schema import Setting
+from dashboard.forms.settings import SettingsForm
+from trials.problems import invalid
+
+_GENETIC = "policy.genetic."
+_MAIN = [_GENETIC + name for name in ("population", "repeats", "method")]
+_SCORES = [
+    ("numeric", "A number", "A yield, a rating, a score for the day."),
+    ("binary", "Yes or no", "It worked, or it did not."),
+]
+_METHODS = [
+    ("guided", "Guided", "Breeds many, and hands out the most promising. Needs fewer tries."),
+    ("classic", "Classic", "Holland's algorithm: the better a score, the more children."),
+]
+_MARKS = [("", "–"), ("0", "0"), ("0.25", "¼"), ("0.5", "½"), ("0.75", "¾"), ("1", "1")]
+
+
+def _typed(kind: type[Setting], name: str, title: str, description: str, example: str) -> Setting:
+    path = tuple(name.replace(_GENETIC, "policy.").split("."))
+    return kind(name, path, {"title": title, "description": description, "example": example})
+
+
+def _rules(noun: str, fixed: str, forbidden: str, start: str) -> list[Setting]:
+    never = "On each line, a choice that is never made, or two that never go together."
+    first = f"Whole combinations to hand out first, one on each line, with every {noun}."
+    return [
+        _typed(
+            factors.Fixed, "fixed", "Fixed", f"A {noun} that never varies, on each line.", fixed
+        ),
+        _typed(factors.Combinations, "forbidden", "Forbidden", never, forbidden),
+        _typed(factors.Combinations, _GENETIC + "start", "Start with", first, start),
+    ]
+
+
+_OWN = {
+    "factors": [
+        _typed(
+            factors.Factors,
+            "factors",
+            "What can you vary?",
+            "A factor on each line, then a colon and its levels. Or paste a spreadsheet's columns, "
+            'one for each factor. Put a level that has a comma in "quotes".',
+            'ligand: XPhos, SPhos, PPh3\nsolvent: water, "1,4-dioxane"\nheat: 20, 60',
+        ),
+        *_rules(
+            "factor",
+            "heat = 60",
+            "ligand = PPh3, solvent = water\nheat = 20",
+            "ligand = XPhos, solvent = water, heat = 60",
+        ),
+    ],
+    "schedule": [
+        _typed(
+            factors.Slots,
+            "schedule.slots",
+            "What are the slots?",
+            "Times and their length in minutes, a number of slots, or a name on each line.",
+            "07:00 to 23:00 every 30",
+        ),
+        _typed(
+            factors.Names,
+            "schedule.activities",
+            "What can fill a slot?",
+            "One activity on each line.",
+            "Work\nExercise\nReading\nFriends",
+        ),
+        *_rules(
+            "slot",
+            "09:00 = Work",
+            "07:00 = Friends\n21:00 = Exercise, 22:00 = Work",
+            "07:00 = Exercise, 07:30 = Reading, …",
+        ),
+    ],
+}
+KINDS = tuple(_OWN)
+
+
+def kind_of(design: Design) -> str:
+    return "schedule" if design.schedule else "factors"
+
+
+class CombinationSettings(SettingsForm):
+    """What the form that makes such a trial shares with the one that amends it."""
+
+    def include_combinations(self, kind: str, present: dict[str, Any] | None = None) -> None:
+        self.include([*_shared(), *_OWN[kind]], present)
+
+    def typed_settings(self) -> dict[str, Any]:
+        settings = super().typed_settings()
+        return settings | {"policy": {"name": "genetic"} | settings.get("policy", {})}
+
+    def own_sections(self) -> list[Section]:
+        score = ["outcome.type", "outcome.goal"]
+        finer = [name for name in self.names_under("policy") if name not in _MAIN]
+        limits = self.names_under("outcome", "budget", "silence")
+        return [
+            self.section("", ["name", *self.names_under(*KINDS), *score, *_MAIN, "horizon"]),
+            self.section("Fixed and forbidden", ["fixed", "forbidden"], folded=True),
+            self.section("How it breeds", finer, folded=True),
+            self.section("Limits and waiting", [n for n in limits if n not in score], folded=True),
+        ]
+
+
+def _shared() -> Iterator[Setting]:
+    for each in all_settings():
+        if each.name == "outcome.type":
+            yield replace(each, schema=each.schema | {"default": "numeric"}, choices=_SCORES)
+        elif each.name == _GENETIC + "method":
+            yield replace(each, schema=each.schema | {"description": ""}, when={}, choices=_METHODS)
+        elif each.name.startswith(_GENETIC) and each.path[-1] != "start":
+            yield replace(each, when={})
+        elif each.path[0] in ("outcome", "horizon", "budget", "silence") and each.path[-1] != "sd":
+            yield each
+
+
+class DiaryForm(Form):
+    """One score for the whole or, in a schedule with numeric scores, one for each slot."""
+
+    token = None  # type: ignore[assignment]
+
+    def __init__(self, data: QueryDict | None, design: Design) -> None:
+        super().__init__(data)
+        assert design.space is not None
+        self.design, numeric = design, design.outcome.type == "numeric"
+        low, high = design.outcome.min, design.outcome.max
+        fits = numeric and (low is None or low <= 0) and (high is None or high >= 1)
+        self.slots = design.space.names if design.schedule and fits else []
+        for at, name in enumerate(self.slots):
+            self.fields[f"slot-{at}"] = forms.ChoiceField(
+                label=name, choices=_MARKS, required=False
+            )
+        value: forms.Field = forms.ChoiceField(
+            choices=YES_OR_NO, widget=forms.RadioSelect({"class": "ticks"})
+        )
+        if numeric:
+            value = forms.CharField(widget=forms.NumberInput({"step": "any"}))
+        value.label, value.required = "Or score it as a whole" if self.slots else "Score", False
+        if self.slots:
+            value.help_text = "Slots' scores average to 0 to 1, so use that scale if you mix them."
+        self.fields["value"] = value
+
+    def marks(self) -> list[forms.BoundField]:
+        return [self[f"slot-{at}"] for at in range(len(self.slots))]
+
+    def sections(self) -> list[Section]:
+        return [self.section("", ["value"])]
+
+    def outcome(self) -> dict[str, Any]:
+        if "missing" in self.data:
+            return {"status": "missing"}
+        marks, whole = [self.cleaned_data[each.name] for each in self.marks()], self["value"].data
+        if self.slots and any(marks) == bool(whole):
+            raise invalid("value", "Score either the slots or the whole.")
+        if any(marks):
+            return {"value": [float(mark) if mark else None for mark in marks]}
+        return {"value": read_outcome(self.design, self.cleaned_data["value"])}
+
+
+class SchemaForm(Form):
+    token = None  # type: ignore[assignment]
+    pattern = forms.CharField(label="Pattern", required=False)
