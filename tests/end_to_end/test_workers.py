@@ -1,10 +1,18 @@
 """Celery and Redis make decisions quicker, and are never needed for them."""
 
 import signal
+from random import Random
+from unittest.mock import patch
 
+import httpx
 import psycopg
+import pytest
 import redis
 
+from allocation.indices import cache
+from nextarm.handler import Handler
+from tests.conftest import connected_to
+from tests.harness.api import Api
 from tests.harness.programs import eventually
 
 
@@ -29,7 +37,28 @@ def test_a_worker_prepares_indices_before_anyone_asks(full):
     trial = full.apis[0].create_trial("ahead", policy={"name": "gittins", "discount": 0.93})
     eventually(lambda: caught_up(full, trial))
     assert ask(full, "SELECT count(*) FROM trials_tile") > before
-    assert full.installation.run("check_workers").returncode == 0
+    eventually(lambda: full.installation.run("check_workers").returncode == 0)
+
+
+@pytest.mark.parametrize("kind", ["binary", "numeric"])
+def test_nineteen_in_twenty_decisions_compute_no_index_and_none_depends_on_the_worker(full, kind):
+    # Decisions are made in this process, where they can be watched. Outcomes wake the worker.
+    server, installation = full.apis[0], full.installation
+    watched = Api("http://localhost", installation.key(), httpx.WSGITransport(Handler()))
+    trial = server.create_trial(kind, "abcde", outcome={"type": kind})
+    cache.recent_tiles.clear()
+    random, computing = Random(0), 0
+    with connected_to(installation.database_url, installation.home):
+        for turn in range(120):
+            if turn % 10 == 0:
+                eventually(lambda: caught_up(full, trial))
+            with patch.object(cache, "compute_tile", wraps=cache.compute_tile) as compute:
+                allocation = watched.allocate(trial)
+            computing += compute.called
+            value = random.gauss(0.1 * "abcde".index(allocation["arm"]), 0.5)
+            server.report(trial, allocation, value if kind == "numeric" else int(value > 0.3))
+    assert computing <= 6
+    full.verify(trial)  # It repeats every decision, and reads none of the worker's tiles.
 
 
 def test_with_the_worker_stopped_a_burst_makes_one_task_and_decisions_stay_fresh(full):
