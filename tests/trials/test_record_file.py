@@ -124,9 +124,15 @@ def test_a_shortened_file_or_another_seed_is_refused(lines, verified):
         (lines[:-1], "end of the record"),
         (lines[1:], "line 1"),
         ([lines[0] | {"seed": "00" * 32}, *lines[1:]], "the seed"),
+        ([lines[0] | {"seed": None}, *lines[1:]], "its seed is missing"),
+        ([*lines[:2], lines[2] | {"sequence": 1.5}, *lines[3:]], 'line 3: "sequence"'),
     ):
         with pytest.raises(CommandError, match=named):
             verified(bad)
+
+
+def test_whole_numbers_may_be_written_with_a_point(lines, verified):
+    assert "repeated: 34." in verified(json.loads(json.dumps(lines), parse_int=float))
 
 
 def test_a_later_release_tells_an_older_method_from_tampering(lines, verified, monkeypatch):

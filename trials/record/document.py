@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any
 
 from django.db import models
 from pydantic import BaseModel, Field
@@ -30,7 +30,7 @@ _HEX = "^[0-9a-f]{64}$"
 
 
 class Heading(BaseModel):
-    nextarm_record: Literal[1]
+    nextarm_record: int = Field(ge=1, le=1)
     slug: str
     method: int
     seed_hash: str = Field(pattern=_HEX)
@@ -70,14 +70,17 @@ def verify(
     try:
         heading = Heading.model_validate_json(next(numbered, (0, b""))[1].decode("utf-8-sig"))
     except ValueError:
-        detail = "this is not a record. Export one with `nextarm export_trial SLUG --record`."
-        raise Mismatch(f"line 1: {detail}") from None
+        detail = "Export one with `nextarm export_trial SLUG --record`, and keep it as UTF-8."
+        raise Mismatch(f"line 1: this is not a record. {detail}") from None
     checker = Checker(heading.seed_hash, heading.seed)
     end = Mark(heading.allocations, heading.outcomes, heading.version)
     for _, run in groupby((_event(*each) for each in numbered), replay.run_of):
         checker.take(list(run))
         progress(sum(checker.mark) / sum(end))
     checker.finish(end, heading.chain)
+    if checker.status in ("finished", "archived") and heading.seed is None:
+        # Otherwise taking the seed out would switch off the check of the draws.
+        raise Mismatch("line 1: the trial has finished, but its seed is missing.")
     return checker
 
 
@@ -95,11 +98,22 @@ def _event(number: int, line: bytes) -> Event:
     try:
         given = from_json(line, allow_inf_nan=False)
         model = _MODELS[given["event"]]
-        return storage.row(
-            model, **{name: read(given[name]) for name, read in _types(model).items()}
-        )
-    except (ValueError, TypeError, KeyError) as error:
-        raise Mismatch(f"line {number}: it is not an event of a record ({error!r}).") from None
+    except (ValueError, TypeError, KeyError):
+        raise Mismatch(f'line {number}: it is not a JSON object with a known "event".') from None
+    values = {}
+    for name, read in _types(model).items():
+        try:
+            values[name] = read(given[name])
+        except (ValueError, TypeError, KeyError, OverflowError):
+            raise Mismatch(f'line {number}: "{name}" is missing or cannot be read.') from None
+    return storage.row(model, **values)
+
+
+def _whole(value: Any) -> int:
+    """Some JSON tools write 1 as 1.0."""
+    if value != (whole := int(value)):
+        raise ValueError(value)
+    return whole
 
 
 @cache
@@ -114,7 +128,7 @@ def _reader(field: "models.Field[Any, Any]") -> Callable[[Any], Any]:
     readers: dict[type, Callable[[Any], Any]] = {
         models.DateTimeField: datetime.fromisoformat,
         models.FloatField: float,
-        models.IntegerField: int.__index__,
+        models.IntegerField: _whole,
         models.BooleanField: bool,
     }
     read = next((read for kind, read in readers.items() if isinstance(field, kind)), str)
