@@ -45,10 +45,8 @@ def effects(space: Space, members: Genes, scores: Floats, pairs: int = 20) -> Ef
 
     if len(scores) < _FEWEST_SCORES or scores.min() == scores.max():
         return Effects([describe([gene], None) for gene in genes], [])
-    # Nothing is decided by these figures, so LAPACK's rounding does no harm.
-    fit = _Fit(
-        Model(space, members, scores, 0, lambda matrix: np.asarray(np.linalg.inv(matrix), float))
-    )
+    # Not by LAPACK, whose threaded inverse overflows the stack of a server's request thread.
+    fit = _Fit(Model(space, members, scores, 0))
     return Effects(
         [describe([gene], fit.estimate([gene])) for gene in genes],
         [describe(pair, fit.estimate(pair)) for pair in fit.strongest(pairs)],
