@@ -53,7 +53,8 @@ def amend_arm(actor: Actor, slug: str, key: str, data: object) -> None:
     change = parse(ArmChange, data)
 
     def redesign(ledger: Ledger) -> Design:
-        arm = dict(ledger.design.arms[ledger.state.arm_number(key, status=404)]) | change.changes()
+        was = ledger.design.arms[ledger.state.arm_number(key, status=404)]
+        arm = {name: getattr(was, name) for name in ArmDesign.model_fields} | change.changes()
         return _with(ledger, {"arms": [arm]}, lambda _: "")
 
     _amend(actor, slug, change, redesign, None)
