@@ -12,6 +12,7 @@ import time
 
 _RATES = [0.30, 0.35, 0.40, 0.42, 0.45]
 _REPEATS = 25
+_PAGES = ("arms", "log", "outcomes", "analysis", "report", "proof")
 
 
 def main() -> None:
@@ -75,7 +76,7 @@ def _compare(size: int) -> None:
 
     print(f"Medians of {_REPEATS}, with 100 allocations and with {size:,}")
     pages = [("overview", "", False), ("overview, charts not cached", "", True)]
-    for name, path, afresh in pages + [(p, f"{p}/", False) for p in ("arms", "log", "outcomes")]:
+    for name, path, afresh in pages + [(p, f"{p}/", False) for p in _PAGES]:
         (small, few), (large, many) = (
             cost(f"/trials/{s}/{path}", afresh) for s in ("small", "large")
         )

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from allocation.inference.answers import advise, not_randomised
 from dashboard.reasons import why_closed
-from dashboard.wording import count_of
+from dashboard.wording import advised, count_of
 from trials.analysis.totals import hand_made, planned_horizon
 from trials.models import Allocation
 from trials.queries import Standing
@@ -39,7 +39,7 @@ def notices(state: TrialState, standings: Sequence[Standing]) -> Iterator[str]:
         unrandomised = not_randomised(state.engine, hand_made(state.trial))
         advice = advise(state.engine, unrandomised, planned_horizon(state))
         if advice and advice.advice != "go_on":
-            yield advice.detail
+            yield advised(advice, state.design)
     shelved = sum(s.view.advice == "shelve" and s.view.stage != "end" for s in standings)
     if shelved and status == "running":
         yield f"{count_of(shelved, 'arm')} could be shelved."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from math import nan
+from math import floor, log10, nan
 from typing import NamedTuple
 
 from allocation.combinations.policy import Genetic
@@ -20,6 +20,7 @@ _RECENT = 2_000
 class Drawn(NamedTuple):
     cells: list[Cell]
     found: Effect
+    effect: float | None
     ends: tuple[float, float] | None
     whisker: Whisker
 
@@ -69,8 +70,16 @@ def drawn(palette: Palette, effects: Sequence[Effect]) -> list[Drawn]:
         for effect, sd in ((each["effect"], each["sd"]) for each in effects)
     ]
     marks = whiskers([(each["effect"], e) for each, e in zip(effects, ends, strict=True)], True)
+    reach = max((abs(end) for span in ends for end in span or ()), default=0) or 1
+    places = max(3, 1 - floor(log10(reach)))  # finer digits would say nothing beside the ranges
     return [
-        Drawn(palette.of_levels(each["levels"]), each, span, mark)
+        Drawn(
+            palette.of_levels(each["levels"]),
+            each,
+            each["effect"] and round(each["effect"], places) + 0.0,
+            span and (round(span[0], places) + 0.0, round(span[1], places) + 0.0),
+            mark,
+        )
         for each, span, mark in zip(effects, ends, marks, strict=True)
     ]
 

@@ -98,7 +98,9 @@ def next_generation(
         return Headline(f"{stopped}:", progress)
     if not left:
         return Headline("Every combination has been tried:", progress)
-    return Headline(f"Next is generation {number:,}, with {left:,} to hand out:", progress)
+    return Headline(
+        f"Generation {number:,} has {left:,} to hand out.", progress[0].upper() + progress[1:]
+    )
 
 
 def reason(design: Design, standings: Sequence[Standing], arm: int, past: bool = False) -> str:

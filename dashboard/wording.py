@@ -1,11 +1,12 @@
 """Figures, names and times as the pages write them."""
 
+import re
 from datetime import datetime
 
 from django.utils import dateformat, timezone
 
 from allocation.design import ArmDesign, Design
-from allocation.inference.answers import Interval
+from allocation.inference.answers import Interval, StoppingAdvice
 from allocation.policies.contract import Policy
 from allocation.simulation.figures import number
 
@@ -87,6 +88,16 @@ def as_read(shown: float | str, design: Design) -> str:
 
 def name_of(arm: ArmDesign) -> str:
     return arm.label or arm.key
+
+
+def advised(advice: StoppingAdvice, design: Design) -> str:
+    """The stopping advice, with the arms called what the pages call them."""
+    names = {
+        f'"{arm.key}"': f"“{name_of(arm)}”" for arm in design.arms if arm.key in advice.arms[:5]
+    }
+    if not names:
+        return advice.detail
+    return re.sub("|".join(map(re.escape, names)), lambda key: names[key[0]], advice.detail)
 
 
 def policy_title(policy: Policy | type[Policy]) -> str:

@@ -12,6 +12,7 @@ register = template.Library()
 
 register.filter(colour_of)
 for _name in (
+    "advised",
     "amount",
     "as_read",
     "chance",

@@ -11,7 +11,7 @@ from tests.conftest import needs
 from tests.dashboard.staff import MARKUP
 from tests.dashboard.test_demo import printed
 from tests.harness.api import Api
-from tests.harness.installation import Installation
+from tests.harness.installation import COMMAND, Installation
 from tests.harness.programs import eventually, find
 
 PHONE, DESKTOP = {"width": 375, "height": 740}, {"width": 1280, "height": 800}
@@ -67,6 +67,19 @@ def serious_violations(page):
     found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
     serious = [each for each in found if each["impact"] in ("serious", "critical")]
     return [(page.url, each["id"], each["nodes"][0]["html"]) for each in serious]
+
+
+def faults_of(page):
+    """As it is, and then in dark colours on a phone."""
+    faults, size = serious_violations(page), page.viewport_size
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size(PHONE)
+    faults += page.evaluate("axe.run({runOnly: ['color-contrast']})")["violations"]
+    if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+        faults.append((page.url, "wider than the screen"))
+    page.emulate_media(color_scheme="light")
+    page.set_viewport_size(size)
+    return faults
 
 
 def click(page, name, role="link"):
@@ -169,6 +182,71 @@ def test_a_file_is_imported_and_a_simulation_is_drawn(page, api):
     assert serious_violations(page) == []
 
 
+def test_a_schedule_is_set_up_and_its_diary_is_scored_on_a_phone(page, api):
+    page.set_viewport_size(PHONE)
+    page.goto("/trials/new/")
+    click(page, "A schedule")
+    page.get_by_label("What is the trial called?").fill("Day")
+    page.get_by_label("What are the slots?").fill("08:00 to 13:00 every 30")
+    page.get_by_label("What can fill a slot?").fill(f"Work\n{MARKUP}")
+    page.get_by_text("Fixed and forbidden").click()
+    page.get_by_label("Fixed", exact=True).fill(f"08:00 = {MARKUP}")
+    assert faults_of(page) == []
+    click(page, "Create the trial", "button")
+    click(page, "Open the diary")
+    click(page, "Get a plan", "button")
+    page.get_by_role("radiogroup", name=f"08:00 {MARKUP}").get_by_label("1").check()
+    page.get_by_role("radiogroup", name="12:30").get_by_label("½").check()
+    assert faults_of(page) == []
+    click(page, "Save the score", "button")
+    expect(page.get_by_text("Recorded: 0.75")).to_be_visible()
+
+    for value in (0.1, 0.4):
+        api.report("day", api.allocate("day"), value)
+    click(page, "Overview")
+    expect(page.locator(".grid td.level").first).to_have_attribute("title", f"08:00: {MARKUP}")
+    expect(page.locator("#chart-fitness canvas")).to_have_count(1)
+    assert faults_of(page) == []
+    click(page, "What was learned")
+    page.get_by_label("Pattern").fill("<*")
+    click(page, "Count", "button")
+    expect(page.get_by_text("3 scores, with a mean of 0.42")).to_be_visible()
+    assert faults_of(page) == []
+
+
+def test_a_clinical_trial_is_set_up_tested_and_its_record_verified(page, api, tmp_path):
+    page.goto("/trials/new/")
+    page.get_by_label("What is the trial called?").fill("Clinic")
+    page.get_by_label("What are the options?").fill(f"Placebo\n{MARKUP}")
+    page.get_by_label("Is one of them a control?").fill("Placebo")
+    expect(page.locator("#options option")).to_have_text(["Placebo", MARKUP])
+    page.get_by_label("Set it up as a clinical trial").check()
+    click(page, "Create the trial", "button")
+    page.wait_for_url("**/connect/")
+    made = api.allocate_batch("clinic", count=20)
+    api.report_batch("clinic", [{"allocation": m["id"], "value": m["arm"] == MARKUP} for m in made])
+
+    click(page, "Analysis")
+    expect(page.get_by_text(f"{MARKUP} is likeliest to be best")).to_be_visible()
+    assert faults_of(page) == []
+    click(page, "Re-randomisation")
+    page.get_by_label("Replays").fill("99")
+    click(page, "Start", "button")
+    expect(page.get_by_text("of 99 replays")).to_be_visible(timeout=180_000)
+    api.amend("clinic", status="finished")
+    click(page, "Proof")
+    with page.expect_download() as download:
+        click(page, "Download the record")
+    download.value.save_as(tmp_path / download.value.suggested_filename)
+    command = page.locator("pre").last.inner_text().split()
+    subprocess.run(
+        [COMMAND, *command[1:]],
+        cwd=tmp_path,
+        check=True,
+        env=os.environ | {"NEXTARM_HOME": str(tmp_path)},
+    )
+
+
 def test_the_api_reference_makes_a_call(page):
     page.goto("/api/docs/")
     page.locator("[id$=list_trials] .opblock-summary").click()
@@ -190,13 +268,6 @@ def test_every_page_in_the_menus_is_accessible_and_fits_a_phone(page, api):
         menus = page.locator(".site a, .tabs a, .subtabs a")
         links = menus.evaluate_all("links => links.map(link => link.pathname)")
         waiting += [link for link in dict.fromkeys(links) if link not in waiting]
-        faults += serious_violations(page)
-        page.emulate_media(color_scheme="dark")
-        page.set_viewport_size(PHONE)
-        faults += page.evaluate("axe.run({runOnly: ['color-contrast']})")["violations"]
-        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            faults.append((path, "wider than the screen"))
-        page.emulate_media(color_scheme="light")
-        page.set_viewport_size(DESKTOP)
+        faults += faults_of(page)
     assert len(waiting) > 25
     assert faults == []

@@ -62,7 +62,7 @@ def test_the_analysis_shows_sequences_differences_and_advice(admin, api):
         assert "80.0% {low:.1%} to {high:.1%} 60".format(**drug["interval"]) in text
         assert "+60.0% {low:.1%} to {high:.1%}".format(**drug["difference_interval"]) in text
     for path in ("/trials/", "/trials/t/", "/trials/t/analysis/"):
-        assert 'finds "drug" to be the best' in admin.open(path).text
+        assert f"finds “{MARKUP}” to be the best" in admin.open(path).text
     assert "best" not in Staff.with_role("client").open("/trials/").text
 
     api.allocate("t", arm="drug", reason="outage")

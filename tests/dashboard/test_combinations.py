@@ -183,7 +183,7 @@ def test_the_overview_reads_only_recent_whole_generations(admin, api, monkeypatc
             text = admin.open("/trials/t/").text
         counts.append(len(queries))
     assert counts[0] == counts[1]
-    assert "generation 6 has" in text
+    assert "Generation 6 has a mean" in text
     assert "in generation 4." in text
 
 
