@@ -10,7 +10,7 @@ def clinical_trial(
     two fifths of its even share, and a `control` all of it.
     """
     each = 10 if horizon is None else min(max(horizon // (4 * arms), 1), 10)
-    rails = {
+    rails: dict[str, int | float | bool] = {
         "burn_in": min(each * arms, horizon or each * arms),
         "random_block_sizes": True,
         "block_size": min(2 * arms, 10_000),
