@@ -1,4 +1,4 @@
-"""Each limit is tried on a server that has little memory to spare, by a caller who will not wait."""
+"""Each limit is tried on a server with little memory to spare, by a caller who will not wait."""
 
 import io
 import json

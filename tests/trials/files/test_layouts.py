@@ -44,7 +44,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_resaved_file_gives_the_same_rows_and_digest(form):
     file, clean = opened(FORMS[form], expected=Expected("numeric", ["Café", "B"])), opened(CLEAN)
-    assert [row[1:] for row in file] == ROWS
+    assert [row[1:] for row in file] == [(*row, None) for row in ROWS]  # None: no combination
     list(clean)
     assert file.digest == clean.digest
 
