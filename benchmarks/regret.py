@@ -18,11 +18,12 @@ Rows = Iterator[list[str]]
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "five-arms"
 NUMERIC = {"outcome": {"type": "numeric"}}
-FILES: dict[str, tuple[str, str, Literal["binary", "numeric"], int]] = {
-    "aryl-scope-ligand.csv": ("ligand_name", "yield", "numeric", 300),
-    "rating_final.csv": ("placeID", "rating", "numeric", 365),
-    "strep_tb.csv": ("arm", "improved", "binary", 107),
-    "obd_random_men.csv": ("item_id", "click", "binary", 10_000),
+# The arm's column, the outcome's, its kind, allocations, runs.
+FILES: dict[str, tuple[str, str, Literal["binary", "numeric"], int, int]] = {
+    "aryl-scope-ligand.csv": ("ligand_name", "yield", "numeric", 300, 2000),
+    "rating_final.csv": ("placeID", "rating", "numeric", 365, 500),
+    "strep_tb.csv": ("arm", "improved", "binary", 107, 5000),
+    "obd_random_men.csv": ("item_id", "click", "binary", 10_000, 100),
 }
 
 
@@ -38,9 +39,13 @@ def ucb(width: float, mode: str, **settings: Any) -> Json:
     return policy("ucb", width=width, forgetting={"mode": mode, **settings})
 
 
+def _keys(arms: int | Iterable[str]) -> list[str]:
+    return list(map(str, range(arms)) if isinstance(arms, int) else arms)
+
+
 def design(rule: Json, arms: int | Iterable[str], **fields: Any) -> Design:
-    keys = map(str, range(arms)) if isinstance(arms, int) else arms
-    return Design.model_validate({"policy": rule, "arms": [{"key": k} for k in keys], **fields})
+    listed = [{"key": key} for key in _keys(arms)]
+    return Design.model_validate({"policy": rule, "arms": listed, **fields})
 
 
 def example(name: str) -> Scenario:
@@ -107,21 +112,47 @@ class Tables:
             designs = [design(rule, 5, **NUMERIC)]
             yield [name, *(self.regrets(designs, world, 2000)[0] for world in worlds)]
 
+    def contest(
+        self, arms: int | Iterable[str], scenario: Scenario, runs: int, kind: str, **data: Any
+    ) -> list[str]:
+        """A figure for each of `COLUMNS`."""
+        assert scenario.steps
+        keys, fields = _keys(arms), {"outcome": {"type": kind}}
+        rules = _rivals(len(keys), scenario.steps).values()
+        designs = [design(rule, keys, horizon=scenario.steps, **fields) for rule in rules]
+        designs.append(design(policy("gittins"), keys, **fields))
+        if kind == "numeric":
+            return [*self.regrets(designs, scenario, runs, **data), ""]
+        designs.append(design(policy("gittins", learn_prior=True), keys, horizon=scenario.steps))
+        return self.regrets(designs, scenario, runs, **data)
+
     def policies(self) -> Rows:
-        """Every policy, on true rates uniform on 0..1 and on the data files in --data."""
-        yield ["Arms × allocations, batch", *_rivals(1, 1), "Gittins, no horizon"]
+        """Every policy, on true rates uniform on 0..1."""
+        yield ["Arms × allocations, batch", *COLUMNS]
         for arms, steps, batch, runs in WORLDS:
             scenario = Scenario(means="random", steps=steps, batch=batch)
-            designs = _contest([str(arm) for arm in range(arms)], steps)
-            yield [f"{arms} × {steps:,}, {batch}", *self.regrets(designs, scenario, runs)]
-        for name, (arm, outcome, kind, steps) in FILES.items() if self.options.data else ():
+            yield [f"{arms} × {steps:,}, {batch}", *self.contest(arms, scenario, runs, "binary")]
+
+    def real(self) -> Rows:
+        """Every policy, on the data files in --data."""
+        yield ["Arms × allocations", *COLUMNS]
+        for name, (arm, outcome, kind, steps, runs) in FILES.items():
             with (self.options.data / name).open("rb") as file:
                 data = read_samples(file, arm, outcome, kind=kind)
-            designs = _contest(list(data), steps, outcome={"type": kind})
-            regrets = self.regrets(
-                designs, Scenario(steps=steps), min(1000, 10**6 // steps), data=data
-            )
-            yield [f"{name}: {len(data)} × {steps:,}, 1", *regrets]
+            regrets = self.contest(data, Scenario(steps=steps), runs, kind, data=data)
+            yield [f"{name}: {len(data)} × {steps:,}", *regrets]
+
+    def awkward(self) -> Rows:
+        """Every policy, on ten arms whose outcomes are not what the policies suppose."""
+        yield ["World", *COLUMNS]
+        for noise in ("skewed", "heavy_tailed"):
+            scenario = Scenario(means="random", sd=2, noise=noise, steps=500)
+            yield [noise, *self.contest(10, scenario, 1000, "numeric")]
+        for name, rows in LUMPY.items():
+            data = dict(zip(_keys(10), rows, strict=True))
+            yield [name, *self.contest(10, Scenario(steps=2000), 300, "numeric", data=data)]
+        scenario = Scenario(means="random", mean_range=[0.005, 0.02], steps=5000)
+        yield ["rare successes", *self.contest(10, scenario, 200, "binary")]
 
     def million(self) -> Rows:
         """Five arms with rates from 2% to 3%, a million allocations in batches of 1,000."""
@@ -142,6 +173,11 @@ WORLDS = [
     (10, 1000, 25, 2000),
     (50, 1000, 25, 500),
 ]
+# Each arm's equally likely outcomes.
+LUMPY = {
+    "mostly zeros": [[10.0] * wins + [0.0] * (100 - wins) for wins in range(1, 11)],
+    "a rare prize": [[100.0] * 2 + [0.0] * 98, *([0.0, arm / 5] for arm in range(2, 11))],
+}
 WALK = {"mode": "random_walk", "step": 0.02}
 FOR_DRIFT = {
     **{
@@ -172,12 +208,7 @@ def _rivals(arms: int, steps: int) -> dict[str, Json]:
     }
 
 
-def _contest(keys: list[str], steps: int, **fields: Any) -> list[Design]:
-    rules = _rivals(len(keys), steps).values()
-    with_horizon = [design(rule, keys, horizon=steps, **fields) for rule in rules]
-    return [*with_horizon, design(policy("gittins"), keys, **fields)]
-
-
+COLUMNS = [*_rivals(1, 1), "Gittins, no horizon", "Gittins, learned prior"]
 TABLES: dict[str, Callable[[Tables], Rows]] = {
     "five-arms": Tables.five_arms,
     "testbed": Tables.testbed,
@@ -185,6 +216,8 @@ TABLES: dict[str, Callable[[Tables], Rows]] = {
     "thompson": Tables.thompson,
     "drift": Tables.drift,
     "policies": Tables.policies,
+    "real": Tables.real,
+    "awkward": Tables.awkward,
     "million": Tables.million,
 }
 
@@ -196,6 +229,8 @@ def main() -> None:
     parser.add_argument("--threads", type=int)
     parser.add_argument("--data", type=Path, help=f"a folder that holds {', '.join(FILES)}")
     options = parser.parse_args()
+    if options.table == "real" and not options.data:
+        parser.error("the table of real data needs --data")
     table = TABLES[options.table]
     print(f"{table.__doc__}\n")
     for line, row in enumerate(table(Tables(options))):
