@@ -12,7 +12,7 @@ from allocation.design import Design
 from allocation.simulation import Scenario, simulate
 
 RATES, PATIENTS, BLOCK = [0.29, 0.458, 0.168, 0.24], 417, 9
-RUNS, BASELINE_RUNS, BASELINE_SAMPLE = 10_000, 1_000, 100
+RUNS, BASELINE_RUNS = 10_000, 1_000
 PUBLISHED = {"unprotected": ({}, 179.6), "control at a quarter": ({"control_share": 0.25}, 166.4)}
 
 
@@ -35,10 +35,10 @@ def mabwiser_run(seed: int) -> None:
 
 def main() -> None:
     start = time.process_time()
-    for seed in range(BASELINE_SAMPLE):
+    for seed in range(BASELINE_RUNS):
         mabwiser_run(seed)
-    baseline = (time.process_time() - start) * BASELINE_RUNS / BASELINE_SAMPLE
-    print(f"mabwiser, {BASELINE_RUNS:,} runs (from {BASELINE_SAMPLE}): {baseline:.1f} s of CPU")
+    baseline = time.process_time() - start
+    print(f"mabwiser, {BASELINE_RUNS:,} runs: {baseline:.1f} s of CPU")
     simulate(design({}), Scenario(means=RATES, runs=1), threads=1)
     for name, (rails, published) in PUBLISHED.items():
         start = time.process_time()

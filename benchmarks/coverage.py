@@ -6,6 +6,7 @@
 import math
 import sys
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from allocation.inference.replaying import Replay
 from allocation.inference.rerandomisation import rerandomise
 from allocation.inference.script import Script
 from allocation.inference.weighting import weighted_estimates
+from allocation.presets import clinical_trial
 from allocation.records import Floats, Ints
 from allocation.simulation import Experiment, Scenario, trace
 from allocation.simulation.characteristics import marked
@@ -73,13 +75,16 @@ def exact(trials: int) -> None:
 
 def intervals(trials: int) -> None:
     print("Least coverage, sequence and naive, and greatest width over naive: arms, differences")
-    for policy in POLICIES:
+    preset = clinical_trial(4, control=True, horizon=417)
+    for rails, policy in product(({}, preset), POLICIES):
         batch = 9 if policy == "forward_gittins" else 1
         scenario = Scenario(means=RATES, runs=trials, batch=batch)
-        arms = marked(Experiment(design_of(policy, 4, horizon=417), scenario), threads=1)
+        design = design_of(policy, 4, horizon=417, **rails)
+        arms = marked(Experiment(design, scenario), threads=1)
         differences = [arm.difference for arm in arms if arm.difference]
         cells = worst([arm.mean for arm in arms]) + worst(differences)
-        print(f"| {policy} |", " | ".join(cells), "|", flush=True)
+        name = f"{policy}, preset" if rails else policy
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
 
 def worst(found: list[Coverage]) -> list[str]:
@@ -124,9 +129,7 @@ def size(trials: int) -> None:
     print("Rejections of a true null, re-randomised and by z: steady, then drifting")
     for policy in POLICIES:
         design, batch = design_of(policy, 2, horizon=90), 9 if policy == "forward_gittins" else 1
-        shares = [
-            share for drift in (0, 0.6) for share in rejections(design, drift, trials // 4, batch)
-        ]
+        shares = [share for drift in (0, 0.6) for share in rejections(design, drift, trials, batch)]
         print(f"| {policy} |", " | ".join(f"{share:.1%}" for share in shares), "|", flush=True)
 
 
