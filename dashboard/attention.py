@@ -39,7 +39,7 @@ def notices(state: TrialState, standings: Sequence[Standing]) -> Iterator[str]:
         unrandomised = not_randomised(state.engine, hand_made(state.trial))
         advice = advise(state.engine, unrandomised, planned_horizon(state))
         if advice and advice.advice != "go_on":
-            yield advised(advice, state.design)
+            yield "Advice only: " * (not advice.acts) + advised(advice, state.design)
     shelved = sum(s.view.advice == "shelve" and s.view.stage != "end" for s in standings)
     if shelved and status == "running":
         yield f"{count_of(shelved, 'arm')} could be shelved."

@@ -20,7 +20,10 @@ def in_words(amendment: Amendment) -> list[tuple[str, str]]:
 
 
 def design_in_words(design: Design) -> list[tuple[str, str]]:
-    return _in_words(difference(None, design), False)
+    """Of the arms, only those that have settings of their own."""
+    whole = difference(None, design)
+    whole["arms"] = [arm for arm in whole["arms"] if _arm(arm)]
+    return _in_words(whole, False)
 
 
 def _in_words(changes: dict[str, Any], amended: bool) -> list[tuple[str, str]]:

@@ -12,6 +12,9 @@ from trials.history import Moment
 from trials.queries import Standing
 
 _MOST_LINES = 6
+# Lucky arms get more allocations, which flatters the gain unless the prior is right. Over k arms
+# that error grows as k, and the range only as √k: 2,000 equal arms would show a clear gain.
+_MOST_ARMS_IN_A_GAIN = 20
 
 
 class Gain(NamedTuple):
@@ -54,7 +57,8 @@ def gain(design: Design, moments: Sequence[Moment], standings: Sequence[Standing
     enrolled = np.array([moment.enrolled for moment in moments])
     counted = [at for at, s in enumerate(standings) if enrolled[-1, at] or not s.design.retired]
     observed = sum(standing.counts.observed for standing in standings)
-    if design.outcome.type == "staged" or not (observed and enrolled.any() and len(counted) > 1):
+    comparable = design.outcome.type != "staged" and 1 < len(counted) <= _MOST_ARMS_IN_A_GAIN
+    if not (comparable and observed and enrolled.any()):
         return None
     means, errors = np.array([_mean(design, standings[at]) for at in counted], np.float64).T
     if not np.isfinite(means + errors).all():
@@ -64,7 +68,8 @@ def gain(design: Design, moments: Sequence[Moment], standings: Sequence[Standing
     margins = 1.96 * np.sqrt(extra**2 @ errors**2)
     caption = (
         "An estimate: what these allocations should bring, against the same number shared "
-        "equally, going by what is now believed of each arm. The band is a 95% range."
+        "equally, going by what is now believed of each arm. The band is a 95% range. "
+        "Where the arms are alike, luck makes it too high."
     )
     line = Line("Estimated gain", None, totals.tolist(), margins.tolist())
     steps = [moment.allocated for moment in moments]

@@ -76,7 +76,7 @@ class OneForm(Asking):
 
     subject = forms.CharField(
         label="Who or what is it for?",
-        help_text="Optional. Your own id, such as a patient number. It only ever gets one arm.",
+        help_text="Optional. Your own id, such as a patient number. It is allocated only once.",
         required=False,
         widget=forms.TextInput({"autofocus": True}),
     )

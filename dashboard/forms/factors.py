@@ -25,7 +25,7 @@ _DAY = 24 * 60
 class _Lines(Setting):
     def form_field(self) -> forms.Field:
         example = self.schema["example"]
-        attrs = {"rows": example.count("\n") + 2, "placeholder": example, "spellcheck": "false"}
+        attrs = {"rows": example.count("\n") + 3, "placeholder": example, "spellcheck": "false"}
         return forms.CharField(
             label=self.schema["title"],
             help_text=self.schema["description"],

@@ -90,6 +90,13 @@ def test_the_charts_end_at_the_totals_and_estimate_the_gain(admin, api):
     assert drawn["gain"]["lines"][0]["mean"][-1] == pytest.approx(10 * (31 / 32 - 1 / 12))
 
 
+def test_no_gain_is_claimed_from_the_luck_of_many_arms(admin, api):
+    api.create_trial(arms=[f"arm {number}" for number in range(21)])
+    made = api.allocate_batch("t", count=42)
+    api.report_batch("t", [{"allocation": m["id"], "value": at % 2} for at, m in enumerate(made)])
+    assert "even split" not in admin.open("/trials/t/").text
+
+
 def test_the_likely_range_is_the_middle_of_the_belief(admin, api):
     api.create_trial(arms=[{"key": "a", "history": {"successes": 1, "failures": 0}}, "b"])
     # Beta(2, 1) has the distribution function x², so its quantiles are square roots.
