@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from allocation.design import Design
 from trials.access import Actor, Right
 from trials.files import problems
+from trials.files.combinations import open_outcomes
 from trials.files.options import Progress
 from trials.files.outcomes import Expected, OutcomeFile, OutcomeRow
 from trials.files.problems import MAX_PROBLEMS, FileError
@@ -21,6 +22,7 @@ from trials.record.ledger import Ledger, Step
 from trials.record.staging import Stage, staging
 from trials.record.state import TrialState
 from trials.services import outcomes
+from trials.services.members import require_arms
 from trials.services.silence import Window
 from trials.transfer.choices import OutcomeChoices
 from trials.transfer.claims import Claims
@@ -80,10 +82,11 @@ def open_file(
     """Match the columns, and refuse a kind of file that the actor may not import."""
     if choices.add_arms:
         actor.require(Right.CHANGE, state.trial.slug)
+        require_arms(state.design, "Adding arms")
         if state.design.outcome.type == "staged":
             raise invalid("add_arms", "A project needs its stages. Add it to the trial first.")
-    expected = _expected(state.design, choices.add_arms)
-    table = OutcomeFile(file, expected, choices.columns(), choices.options(), progress)
+    expected, space = _expected(state.design, choices.add_arms), state.design.space
+    table = open_outcomes(file, space, expected, choices.columns(), choices.options(), progress)
     if not table.columns.keys() & {"allocation", "subject"}:
         actor.require(Right.CHANGE, state.trial.slug)
     return table
@@ -97,6 +100,8 @@ class Draft:
     ) -> None:
         self.state, self.table, self.stage, self.claims = state, table, stage, claims
         self.tally = empty_tally()
+        # Only of a trial of combinations, whose population has to see each row.
+        self.rows: list[OutcomeRow] = []
         self._is_admin = actor.may(Right.CHANGE, state.trial.slug)
         self._is_export = self._is_admin and is_export(table.headings)
         self._has_stages = state.design.outcome.type == "staged"
@@ -108,6 +113,9 @@ class Draft:
         try:
             for part in _parts(rows):
                 self.tally["rows"] += len(part)
+                if self.state.design.space and self.tally["rows"] > MOST_IN_A_BATCH:
+                    detail = f"A file of combinations has {MOST_IN_A_BATCH:,} rows at most."
+                    raise problems.FileTooLarge(problems.Problem(f"{detail} Split it."))
                 if len(self._problems) < MAX_PROBLEMS:
                     self._judge_all(part)
         except FileError as error:
@@ -157,7 +165,10 @@ class Draft:
             if who := allocation.sequence or row.subject:
                 places = place, place + len(steps)
                 claims.append((who, entry.arm, entry.answer, at and at.timestamp(), *places))
-            judged.append((steps, row.subject))
+            if ledger.design.space:
+                self.rows.append(row)
+            else:
+                judged.append((steps, row.subject))
             place += len(steps)
             self.tally["recorded"] += 1
             self.tally["missing"] += entry.answer is None

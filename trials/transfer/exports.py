@@ -8,6 +8,7 @@ from typing import Any
 from allocation.design import Design
 from trials import queries
 from trials.access import Actor
+from trials.files.combinations import factor_cells, factor_headings
 from trials.files.writers import Row, csv_chunks, jsonl_chunks
 from trials.ids import AllocationIds
 from trials.models import AuditAction, Outcome, Trial
@@ -37,6 +38,7 @@ _STORED = {
     "created_at": "created_at",
 }
 HEADINGS = ("allocation", *_STORED)
+_READ = _STORED | {"generation": "generation", "combination": "combination"}
 
 Columns = dict[str, Any]
 
@@ -50,14 +52,19 @@ def export(
         audit.note(actor, AuditAction.EXPORTED, f"{trial.sequence:,} allocations", trial)
         moment = Trial(pk=trial.pk, sequence=trial.sequence, outcomes=trial.outcomes)
         rows = chain.from_iterable(_pages(moment, state.design, state.ids, progress))
+        headings = (*HEADINGS, *_of_combinations(state.design))
     write = csv_chunks if kind == "csv" else jsonl_chunks
-    return Download(f"{slug}.{kind}", write(HEADINGS, rows))
+    return Download(f"{slug}.{kind}", write(headings, rows))
 
 
 def is_export(headings: Collection[str]) -> bool:
     return {"allocation", "status", "origin", "design_version"} <= {
         heading.casefold() for heading in headings
     }
+
+
+def _of_combinations(design: Design) -> list[str]:
+    return ["generation", *factor_headings(design.space)] if design.space else []
 
 
 def _pages(
@@ -73,21 +80,26 @@ def _pages(
             page[name] = _as_text(page[name])
         page["arm"] = [keys[arm] for arm in page["arm"]]
         page["stratum"] = [stratum or None for stratum in page["stratum"]]
-        yield zip(ids.encode(page["sequence"]), *page.values(), strict=True)
+        generations, codes = page.pop("generation"), page.pop("combination")
+        columns = list(page.values())
+        if design.space:
+            levels = (factor_cells(design.space, code) for code in codes)
+            columns += [generations, *zip(*levels, strict=True)]
+        yield zip(ids.encode(page["sequence"]), *columns, strict=True)
         progress(page["sequence"][-1] / trial.sequence)
 
 
 def _read(trial: Trial, first: int, last: int) -> Columns:
     # Asked this way, only the primary key can answer, however old the planner's statistics are.
     rows = storage.query(
-        f"SELECT trial_id, {', '.join(_STORED.values())} FROM trials_allocation "
+        f"SELECT trial_id, {', '.join(_READ.values())} FROM trials_allocation "
         "WHERE (trial_id, sequence) >= (%s, %s) ORDER BY trial_id, sequence LIMIT %s",
         *(trial.pk, first, last - first + 1),
     )
     if not rows or rows[-1][:2] != (trial.pk, last):
         raise unknown_trial()  # It was deleted meanwhile.
     _, *columns = zip(*rows, strict=True)
-    return dict(zip(_STORED, map(list, columns), strict=True))
+    return dict(zip(_READ, map(list, columns), strict=True))
 
 
 def _rewind(trial: Trial, page: Columns) -> None:

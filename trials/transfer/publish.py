@@ -40,8 +40,11 @@ def publish(
             design_rules.require_not_archived(ledger)
             _check_same_rules(ledger, draft)
             _add_arms(ledger, actor, draft.tally["new_arms"])
-            with bulk.copying(ledger):
-                _add_outcomes(ledger, actor, draft, progress)
+            if ledger.design.space:
+                _add_scores(ledger, actor, draft)
+            else:
+                with bulk.copying(ledger):
+                    _add_outcomes(ledger, actor, draft, progress)
             Import.objects.create(trial=ledger.trial, digest=draft.table.digest, actor=actor.name)
             what = f"{draft.tally['recorded']:,} outcomes from a file"
             audit.note(actor, AuditAction.IMPORTED, what, ledger.trial)
@@ -72,6 +75,16 @@ def _add_arms(ledger: Ledger, actor: Actor, keys: list[str]) -> None:
         design = parse(Design, designs.amended(ledger.design, added))
         design_rules.check_design(ledger, design)
         ledger.amend(design, actor.name, "Named in an imported file.")
+
+
+def _add_scores(ledger: Ledger, actor: Actor, draft: Draft) -> None:
+    """A trial of combinations takes its file as one batch of reports."""
+    if _overtaken(ledger, draft):
+        raise Outdated
+    try:
+        outcomes.record(ledger, actor, draft.rows, lambda _: "")
+    except Problem as problem:
+        raise Outdated from problem
 
 
 def _add_outcomes(

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from allocation.design import Design
 from trials import queries
 from trials.access import Actor, Right
+from trials.files.combinations import factor_cells, factor_headings
 from trials.files.writers import Row, csv_chunks, write_xlsx
 from trials.ids import AllocationIds
 from trials.models import Allocation, AuditAction
@@ -28,11 +29,12 @@ def bench_sheet(actor: Actor, slug: str, data: object) -> Download:
     """A client's sheet shows no more than its requests for the same allocations did."""
     if not (is_staff := actor.may(Right.READ, slug)):
         actor.require(Right.TAKE_PART, slug)
-    choices, headings = parse(SheetChoices, data), _FOR_STAFF if is_staff else _FOR_ALL
+    choices, usual = parse(SheetChoices, data), _FOR_STAFF if is_staff else _FOR_ALL
     with reading(slug) as state:
         wanted = {"status": "pending", "batch": choices.batch}
         design, awaited = state.design, queries.allocations(state, wanted).filter(answered=False)
         audit.note(actor, AuditAction.EXPORTED, "a bench sheet", state.trial)
+        headings = (*usual[:3], *factor_headings(design.space), *usual[3:])
         rows = (row[: len(headings)] for row in _rows(awaited, design, state.ids))
     name = f"{slug}-sheet.{choices.format}"
     if choices.format == "csv":
@@ -46,14 +48,16 @@ def bench_sheet(actor: Actor, slug: str, data: object) -> Download:
 
 
 def _rows(awaited: QuerySet[Allocation], design: Design, ids: AllocationIds) -> Iterator[Row]:
-    fields = awaited.order_by("sequence").values_list("sequence", "subject", "arm", "probability")
+    names = "sequence", "subject", "arm", "probability", "combination"
+    fields = awaited.order_by("sequence").values_list(*names)
     after = 0
     while page := list(fields.filter(sequence__gt=after)[:_PAGE]):
-        for id_, (sequence, subject, number, probability) in zip(
+        for id_, (sequence, subject, number, probability, code) in zip(
             ids.encode(row[0] for row in page), page, strict=True
         ):
             arm, blanks = design.arms[number], (None, None, "pending")
-            yield id_, subject, arm.key, *blanks, arm.payload, arm.label, sequence, probability
+            given = arm.key, *factor_cells(design.space, code)
+            yield id_, subject, *given, *blanks, arm.payload, arm.label, sequence, probability
         after = page[-1][0]
 
 
