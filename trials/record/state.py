@@ -71,6 +71,7 @@ class StateCache:
     """A state is taken out while it is in use, so one that an error left half changed is lost."""
 
     _MOST_ARMS = 200_000
+    _BYTES_AN_ARM = 256
     _ARMS_A_TRIAL_IS_WORTH = 100
     _ARMS_A_POPULATION_IS_WORTH = 2_000
 
@@ -86,6 +87,8 @@ class StateCache:
     def put(self, state: TrialState) -> None:
         size = len(state.numbers) + self._ARMS_A_TRIAL_IS_WORTH
         size += self._ARMS_A_POPULATION_IS_WORTH if state.engine.population else 0
+        # Never so much that a trial would push itself out.
+        size += min(state.engine.cache.tiles.nbytes // self._BYTES_AN_ARM, self._MOST_ARMS // 2)
         with self._guard:
             self._pop(state.trial.slug)
             self._states[state.trial.slug] = state, size
