@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from copy import copy
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
     AwareDatetime,
     BaseModel,
+    BeforeValidator,
     Field,
     JsonValue,
     create_model,
@@ -27,6 +29,20 @@ def _fits_a_batch(count: int) -> int:
     return count
 
 
+def _written_out(given: object) -> object:
+    # Pydantic would take 20270104 for seconds since 1970.
+    if not (isinstance(given, datetime) or (isinstance(given, str) and given[4:5] == "-")):
+        raise ValueError('Give a date, a time and its zone, such as "2027-01-31T14:00:00Z".')
+    return given
+
+
+def _in_utc(moment: datetime) -> datetime:
+    """PostgreSQL takes fewer offsets than ISO 8601, and Python cannot shift the outermost years."""
+    if not 1000 <= moment.year <= 2999:
+        raise ValueError("The year must be from 1000 to 2999.")
+    return moment.astimezone(UTC)
+
+
 Subject = Annotated[Key, Field(description="Your own id for whoever or whatever gets the arm.")]
 Reason = Annotated[Text, Field(description="Why. It is kept in the record.")]
 Value = Annotated[
@@ -39,12 +55,14 @@ Value = Annotated[
 BatchSize = Annotated[
     int, Field(ge=1, json_schema_extra={"maximum": MOST_IN_A_BATCH}), AfterValidator(_fits_a_batch)
 ]
-Moment = Annotated[AwareDatetime, Field(strict=False)]
+Moment = Annotated[
+    AwareDatetime, Field(strict=False), BeforeValidator(_written_out), AfterValidator(_in_utc)
+]
 
 
 def _exactly_one(model: BaseModel, *names: str) -> None:
     if sum(getattr(model, name) is not None for name in names) != 1:
-        raise ValueError(f"Give exactly one of {' and '.join(names)}.")
+        raise refuse(names[0], f"Give exactly one of {' and '.join(names)}.")
 
 
 def _optional(model: type[BaseModel], names: Iterable[str]) -> dict[str, Any]:
@@ -75,7 +93,10 @@ class Ask(_Asking):
     @model_validator(mode="after")
     def _by_hand_has_a_reason(self) -> Self:
         if self.is_by_hand != bool(self.reason.strip()):
-            raise ValueError("An allocation made by hand takes both an arm and a reason.")
+            field = "reason" if self.is_by_hand else "arm"
+            raise refuse(field, "An allocation made by hand takes both an arm and a reason.")
+        if self.is_by_hand and self.eligible:
+            raise refuse("eligible", "An allocation made by hand is not drawn. Leave this out.")
         return self
 
     @property
@@ -109,9 +130,9 @@ class Report(Strict):
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if (self.value is None) == (self.status is None):
-            raise ValueError('Give a value or, if there is no result, "status": "missing".')
+            raise refuse("value", 'Give a value or, if there is no result, "status": "missing".')
         if not (self.subject or self.allocation or self.arm or self.combination):
-            raise ValueError("Say whose outcome it is, by subject, allocation or arm.")
+            raise refuse("subject", "Say whose outcome it is, by subject, allocation or arm.")
         return self
 
 
@@ -126,12 +147,14 @@ class Correction(Strict):
 
     value: Value = None
     status: Literal["missing", "void"] | None = Field(None, description="In place of a value.")
-    reason: Reason = Field(pattern=r"\S")
+    reason: Reason = Field(json_schema_extra={"pattern": r"\S"})
     whole_batch: bool = Field(False, description="Also every allocation that was made with it.")
 
     @model_validator(mode="after")
     def _says_one_thing(self) -> Self:
         _exactly_one(self, "value", "status")
+        if not self.reason.strip():
+            raise refuse("reason", "Say why the record is being corrected.")
         return self
 
 
@@ -155,7 +178,7 @@ Status = Literal["draft", "running", "paused", "finished", "archived"]
 TrialChange = create_model(
     "TrialChange",
     __base__=Change,
-    __doc__="A new status, name or design. Null removes a setting; a policy is replaced whole.",
+    __doc__="A new status, name or design. Each field is replaced whole; null removes a setting.",
     status=(Status, None),
     **_optional(TrialDesign, ["name", *(name for name in Design.model_fields if name != "arms")]),
 )

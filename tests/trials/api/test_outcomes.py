@@ -139,3 +139,12 @@ def test_the_date_of_observation_is_kept_and_needs_its_zone(api):
     )
     api.call("POST", path, **body, observed_at="2027-01-02T15:00:00+13:00")
     assert api.listed(path)[0]["observed_at"] == "2027-01-02T02:00:00Z"
+
+
+def test_a_date_that_cannot_be_stored_or_would_be_misread_is_refused(api):
+    path, body = f"trials/{api.create_trial()}/outcomes", {"arm": "a", "value": 1}
+    for moment in ("0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00", 20270104, "20270104"):
+        response = api.post(path, json=body | {"observed_at": moment})
+        assert refusal(response) == (422, "invalid", "observed_at")
+    api.call("POST", path, **body, observed_at="2027-01-02T18:00:00+16:00")
+    assert [row["observed_at"] for row in api.listed(path)] == ["2027-01-02T02:00:00Z"]
