@@ -71,3 +71,10 @@ def actor_for_user(user: User) -> Actor:
 # Commands and workers can open the database, so there is nothing to keep from them.
 SERVER = Actor("server", "server", rights_of([(None, Role.ADMIN)]))
 COMMAND_LINE = Actor("command line", "command line", SERVER.rights)
+
+
+def require_admin_to_name_arm(actor: Actor, slug: str) -> None:
+    """Callers often send back the arm that they were given, so this says what is wrong."""
+    if not actor.may(Right.CHANGE, slug):
+        detail = 'Only an admin may name an "arm" or "combination". Send the request without it.'
+        raise Problem(403, "forbidden", detail)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from allocation.combinations.population import Member
-from trials.access import Actor, Right
+from trials.access import Actor, Right, require_admin_to_name_arm
 from trials.inputs import Ask, AskBatch
 from trials.models import Allocation, AuditAction, Origin
 from trials.problems import Problem, parse
@@ -25,7 +25,7 @@ def allocate(actor: Actor, slug: str, data: object, once: Once | None = None) ->
         return submit(
             slug, Request(actor, lambda at: _draw(at, [ask.subject], ask), once, subjects)
         )
-    actor.require(Right.CHANGE, slug)
+    require_admin_to_name_arm(actor, slug)
     return submit(slug, Request(actor, lambda at: _by_hand(at, actor, ask), once, subjects))
 
 
@@ -34,9 +34,16 @@ def allocate_batch(actor: Actor, slug: str, data: object, once: Once | None = No
     actor.require(Right.TAKE_PART, slug)
     ask = parse(AskBatch, data)
     subjects: Sequence[str | None] = ask.subjects or [None] * (ask.count or 0)
-    return submit(
-        slug, Request(actor, lambda at: _draw(at, subjects, ask), once, ask.subjects or ())
-    )
+    request = Request(actor, lambda at: _draw(at, subjects, ask), once, ask.subjects or ())
+    try:
+        return submit(slug, request)
+    except Problem as problem:
+        if problem.code != "trial_full" or actor.may(Right.READ, slug):
+            raise
+        # The number of places left would tell a client the sequence, and so where a block ends.
+        raise Problem(
+            409, "trial_full", "The trial's horizon leaves no room for this batch."
+        ) from None
 
 
 def _draw(ledger: Ledger, subjects: Sequence[str | None], ask: Ask | AskBatch) -> list[Allocation]:

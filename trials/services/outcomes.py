@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from allocation.combinations.population import Member
-from trials.access import Actor, Right
+from trials.access import Actor, Right, require_admin_to_name_arm
 from trials.files.outcomes import OutcomeRow
 from trials.inputs import Report, ReportBatch
 from trials.models import Allocation, Origin
@@ -92,7 +92,7 @@ def _submit(
     actor: Actor, slug: str, reports: list[Report], once: Once | None, prefix: Prefix
 ) -> Done:
     if any(each.arm or each.combination for each in reports):
-        actor.require(Right.CHANGE, slug)
+        require_admin_to_name_arm(actor, slug)
     subjects = [each.subject for each in reports if each.subject]
     ids = [each.allocation for each in reports if each.allocation]
     return submit(

@@ -83,6 +83,17 @@ def test_a_client_is_shown_no_results_and_cannot_choose_an_arm(api):
     by_arm = client.post(f"trials/{trial}/outcomes", json={"arm": "a", "value": 1})
     by_hand = client.post(f"trials/{trial}/allocations", json={"arm": "a", "reason": "r"})
     assert by_arm.status_code == by_hand.status_code == 403
+    assert '"arm"' in by_arm.json()["detail"]
+
+
+def test_a_batch_that_does_not_fit_tells_a_client_nothing_of_the_sequence(api):
+    trial = api.create_trial(horizon=40)
+    api.allocate_batch(trial, count=3)
+    path, body = f"trials/{trial}/allocations/batch", {"count": 50}
+    assert "37" in api.post(path, json=body).json()["detail"]
+    refused = api.as_role("client").post(path, json=body)
+    assert refusal(refused)[1] == "trial_full"
+    assert "37" not in refused.text
 
 
 def test_a_key_is_shown_once_and_stored_only_as_a_hash(api):
