@@ -107,4 +107,7 @@ def explain(state: TrialState, allocation: Allocation) -> list[Standing]:
         detail = "This outcome was gathered elsewhere, so no decision stands behind it."
         raise Problem(409, "not_decided_here", detail)
     engine = replay.engine_before(state.trial, first)
-    return standings(engine, first.batch_size, first.eligible_arms, first.stratum or None)
+    try:
+        return standings(engine, first.batch_size, first.eligible_arms, first.stratum or None)
+    except Closed:
+        return standings(engine)  # Made by hand, where the policy would have given nothing.

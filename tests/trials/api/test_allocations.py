@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+from django.db import connection
 
 from tests.harness.api import refusal
 
@@ -112,7 +113,9 @@ def test_an_allocation_by_hand_is_marked_and_uses_the_horizon(api):
     assert refusal(api.post(path, json={"arm": "a", "reason": "x"}))[1] == "trial_full"
     other = api.post(path, json={"subject": "s", "arm": "a", "reason": "x"})
     assert refusal(other) == (409, "subject_has_another_arm", "arm")
-    assert api.post(path, json={"arm": "a"}).status_code == 422
+    assert refusal(api.post(path, json={"arm": "a"})) == (422, "invalid", "reason")
+    among = api.post(path, json={"arm": "a", "reason": "x", "eligible": ["b"]})
+    assert refusal(among) == (422, "invalid", "eligible")
 
 
 def test_a_preview_gives_the_probabilities_and_stores_nothing(api):
@@ -166,3 +169,27 @@ def test_an_explanation_of_a_batch_shows_the_batchs_shares(api):
         why = api.call("GET", f"trials/{trial}/allocations/{allocation['id']}/explanation")
         shares = {arm["key"]: arm["probability"] for arm in why["arms"]}
         assert shares[allocation["arm"]] == allocation["probability"]
+
+
+def test_an_override_is_explained_where_the_policy_would_have_given_nothing(api):
+    loss = {"key": "loss", "stages": [{"key": "only", "reward": -1}]}
+    trial = api.create_trial(arms=[loss], outcome={"type": "staged"})
+    made = api.allocate(trial, arm="loss", reason="The board insisted.", stratum="north")
+    (arm,) = api.call("GET", f"trials/{trial}/allocations/{made['id']}/explanation")["arms"]
+    assert arm["probability"] == 0
+
+
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
+def test_asking_and_reporting_cost_the_database_no_more_in_an_old_trial(api):
+    def instructions(subject):
+        """Of SQLite's virtual machine, which a scan would multiply. Unlike time, it is steady."""
+        counted = []
+        connection.connection.set_progress_handler(lambda: counted.append(1), 1)
+        api.report(trial, api.allocate(trial, subject), 1)
+        connection.connection.set_progress_handler(None, 1)
+        return len(counted)
+
+    trial = api.create_trial(policy={"name": "epsilon_greedy"})
+    young = min(map(instructions, "abcde"))
+    api.report_batch(trial, [{"subject": str(n), "arm": "a", "value": 0} for n in range(5000)])
+    assert 0 < min(map(instructions, "fghij")) < 1.1 * young
