@@ -43,6 +43,7 @@ def check_design(ledger: Ledger, new: Design) -> None:
     _check_cap("budget", new.budget, ledger.engine.spent)
     if ledger.trial.sequence:
         _check_meaning(ledger.design, new)
+        _check_window(ledger, new)
     for number in designs.changed_arms(ledger.design, new):
         if number < len(ledger.design.arms):
             _check_arm(ledger, number, new)
@@ -81,6 +82,14 @@ def _check_meaning(old: Design, new: Design) -> None:
             raise _changes_meaning(f"outcome.{name}")
     if silence_value(old) != silence_value(new):
         raise _changes_meaning("silence.means")
+
+
+def _check_window(ledger: Ledger, new: Design) -> None:
+    """Where silence is a value, the window is part of the measure: "bought within a day"."""
+    if silence_value(new) is None or not (new.silence and ledger.design.silence):
+        return
+    if new.silence.window != ledger.design.silence.window and ledger.engine.state.trial["clock"]:
+        raise _changes_meaning("silence.window")
 
 
 def _check_arm(ledger: Ledger, number: int, new: Design) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from itertools import takewhile
 
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from trials.access import SERVER
@@ -29,7 +29,7 @@ class Window:
         return self._default is not None and waiting
 
     def has_closed(self, allocation: Allocation) -> bool:
-        return self._seconds is not None and _age(allocation, self._now) >= self._seconds
+        return self._seconds is not None and _age(allocation.created_at, self._now) >= self._seconds
 
     def steps(
         self, allocation: Allocation, answer: float | None, observed_at: datetime | None
@@ -59,11 +59,10 @@ def overdue_trials() -> list[str]:
     """The slugs of those in which a window has closed on a pending allocation."""
     now = timezone.now()
     trials = Trial.objects.filter(settings__has_key="silence").exclude(status=TrialStatus.ARCHIVED)
+    oldest = Subquery(_pending(OuterRef("pk")).values("created_at")[:1])
+    found = trials.annotate(since=oldest).values_list("slug", "since", "settings__silence")
     return [
-        trial.slug
-        for trial in trials
-        if (oldest := _pending(trial).first())
-        and _age(oldest, now) >= trial.settings["silence"]["window"]
+        slug for slug, since, silence in found if since and _age(since, now) >= silence["window"]
     ]
 
 
@@ -84,9 +83,9 @@ def _expire_some(ledger: Ledger) -> list[Allocation]:
     return due
 
 
-def _pending(trial: Trial) -> QuerySet[Allocation]:
+def _pending(trial: Trial | OuterRef) -> QuerySet[Allocation]:
     return Allocation.objects.filter(trial=trial, status="pending").order_by("sequence")
 
 
-def _age(allocation: Allocation, now: datetime) -> float:
-    return (now - allocation.created_at).total_seconds()
+def _age(since: datetime, now: datetime) -> float:
+    return (now - since).total_seconds()

@@ -1,6 +1,10 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from tests.harness.api import refusal
 from trials.background import tasks
+from trials.services.silence import overdue_trials
 
 
 def sweep():
@@ -68,3 +72,25 @@ def test_where_silence_is_missing_outcomes_count_at_once_and_late_ones_too(api, 
     assert counts(api, trial) == (0, 1, 1, 1)
     api.report(trial, slow, 0)
     assert counts(api, trial) == (0, 2, 0, 0.5)
+
+
+def test_a_window_that_is_part_of_the_measure_is_fixed_once_an_outcome_counts(api, let_hours_pass):
+    trial = api.create_trial(silence={"window": 60, "means": 0})
+    api.allocate(trial)
+    api.amend(trial, silence={"window": 3600, "means": 0})
+    let_hours_pass(2)
+    sweep()
+    longer = {"version": 2, "silence": {"window": 86400, "means": 0}}
+    response = api.patch(f"trials/{trial}", json=longer)
+    assert refusal(response) == (409, "changes_meaning", "silence.window")
+    assert api.amend(trial, horizon=9)["version"] == 3
+
+
+def test_overdue_trials_are_found_in_one_query(api, let_hours_pass):
+    api.create_trial("empty", silence={"window": 60})
+    for slug, window in (("due", 3600), ("open", 86400)):
+        api.allocate(api.create_trial(slug, silence={"window": window}))
+    let_hours_pass(2)
+    with CaptureQueriesContext(connection) as queries:
+        assert overdue_trials() == ["due"]
+    assert len(queries) == 1
