@@ -26,11 +26,14 @@ def back_up(path: Path) -> None:
     """Everything as of one moment. The file appears whole or not at all."""
     if path.exists():
         raise Problem(409, "file_exists", f"{path} exists already. Name a new file.")
+    if not path.parent.is_dir():
+        raise Problem(404, "no_folder", f"There is no folder {path.parent}.")
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, "backup")
         draft.touch(mode=0o600)
         if connection.vendor == "sqlite":
             connection.cursor().execute("VACUUM INTO %s", [str(draft)])
+            _drop_sessions(draft)
         else:
             with _opened(draft), transaction.atomic():
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
@@ -49,6 +52,12 @@ def restore(path: Path) -> None:
         _check_is_backup(copy)
         with _opened(copy):
             _copy(_FILE, DEFAULT_DB_ALIAS)
+
+
+def _drop_sessions(path: Path) -> None:
+    """A session's key is its cookie, so whoever read the file could act as anyone logged in."""
+    with closing(sqlite3.connect(path)) as file:
+        file.executescript("PRAGMA secure_delete=ON; DELETE FROM django_session;")
 
 
 def _check_is_backup(path: Path) -> None:

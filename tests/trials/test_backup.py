@@ -1,6 +1,7 @@
 import httpx
 import pytest
 from django.contrib.auth.models import User
+from django.contrib.sessions.backends.db import SessionStore
 from django.core.management import CommandError, call_command
 
 from nextarm.handler import Handler
@@ -58,3 +59,12 @@ def test_a_file_that_is_no_whole_backup_is_refused(database, tmp_path):
         file.write_bytes(content)
         with pytest.raises(CommandError, match="not a nextarm backup"):
             call_command("restore", file)
+
+
+def test_a_backup_holds_nobodys_session(database, tmp_path):
+    session = SessionStore()
+    session.create()
+    with pytest.raises(CommandError, match="no folder"):
+        call_command("backup", tmp_path / "absent" / "site.backup")
+    call_command("backup", tmp_path / "site.backup")
+    assert session.session_key.encode() not in (tmp_path / "site.backup").read_bytes()

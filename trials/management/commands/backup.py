@@ -5,7 +5,7 @@ from typing import Any
 from trials.access import COMMAND_LINE
 from trials.backup import back_up
 from trials.management.base import DatabaseCommand
-from trials.models import AuditAction
+from trials.models import AuditAction, Trial
 from trials.services import audit
 
 
@@ -18,4 +18,6 @@ class Command(DatabaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         back_up(options["file"])
         audit.note(COMMAND_LINE, AuditAction.EXPORTED, "a backup", None)
-        self.stdout.write(f"Wrote {options['file']}. It holds subjects' ids and secret seeds.")
+        # The count shows at once if NEXTARM_HOME or DATABASE_URL named the wrong site.
+        self.stdout.write(f"Wrote {options['file']}. Trials: {Trial.objects.count():,}.")
+        self.stdout.write("It holds subjects' ids and secret seeds, so keep it private.")
