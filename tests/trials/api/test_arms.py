@@ -84,3 +84,11 @@ def test_what_an_arm_has_used_cannot_be_amended_away(api):
     assert api.post(f"trials/{trial}/allocations").status_code == 409
     api.call("PATCH", path, capacity=None)
     api.allocate(trial)
+
+
+def test_a_key_that_ends_in_a_slash_is_told_from_one_that_does_not(api):
+    trial = api.create_trial(arms=["pricing", "pricing/", "home"])
+    api.call("PATCH", f"trials/{trial}/arms/pricing%2F", retired=True)
+    assert [key for key, arm in api.arms(trial).items() if arm["retired"]] == ["pricing/"]
+    assert api.call("GET", f"trials/{trial}/arms/home/")["key"] == "home"
+    assert api.get(f"trials/{trial}/arms/%00/").status_code == 404

@@ -57,13 +57,21 @@ class OneArm(_ArmView):
     @documented("get_arm", returns=ArmAnswer)
     def get(self, request: Request, slug: str, key: str) -> HttpResponse:
         """One arm's counts, mean and index."""
-        return answer(self.show(slug, [key])[0])
+        return answer(self.show(slug, [self._whole(slug, key)])[0])
 
     @documented("amend_arm", ArmChange, ArmAnswer)
     def patch(self, request: Request, slug: str, key: str) -> HttpResponse:
         """Relabel it, change its settings, or retire it with `"retired": true`."""
+        key = self._whole(slug, key)
         amend_arm(self.actor, slug, key, self.body)
         return answer(self.show(slug, [key])[0])
+
+    def _whole(self, slug: str, key: str) -> str:
+        """The route drops a final slash, which a key such as "/pricing/" needs back."""
+        if not self.request.path.endswith("/"):
+            return key
+        with queries.read(self.actor, slug) as state:
+            return f"{key}/" if f"{key}/" in state.numbers else key
 
 
 class Previews(View):
