@@ -1,4 +1,4 @@
-"""The one way that this package compiles a function."""
+"""How this package compiles its functions."""
 
 import hashlib
 import re
@@ -22,10 +22,8 @@ def kernel(function: Function) -> Function:
 
     No fast-math: a verifier has to repeat the server's arithmetic bit for bit.
     """
-    # Numba notices edits to a function's own file only, so the folder is named after every file
-    # that the function can reach. It is also writable where the package's own folder is not.
     usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))
+    numba.config.CACHE_DIR = str(cache_folder(function.__module__))
     try:
         # Inlining lets the compiler drop the counting of references, which halves a small loop.
         compile_ = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
@@ -34,14 +32,30 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = usual
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and calls none that does. Numba refuses it otherwise.
+
+    Each call of a plain kernel counts references to its arrays, atomically. Through the layers of
+    an index lookup that takes longer than the lookup.
+    """
+    compiled = kernel(function)
+    cast(Any, compiled).targetoptions["_nrt"] = False
+    return compiled
+
+
 @cache
-def _digest(module: str) -> str:
+def cache_folder(module: str) -> Path:
+    """Writable where the package's own folder is not, and named after all that a module reaches.
+
+    Numba itself notices edits to a function's own file only.
+    """
     reached, waiting = {module}, [module]
     while waiting:
         found = _imports(waiting.pop()) - reached
         reached |= found
         waiting += found
-    return hashlib.sha256("".join(map(_source, sorted(reached))).encode()).hexdigest()[:16]
+    source = "".join(map(_source, sorted(reached)))
+    return _CACHE / hashlib.sha256(source.encode()).hexdigest()[:16]
 
 
 @cache

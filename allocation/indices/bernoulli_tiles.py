@@ -10,11 +10,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from allocation.compiled import kernel
+from allocation.compiled import kernel, lean_kernel
 from allocation.indices.bernoulli import MAX_DISCOUNT
 from allocation.indices.bernoulli_band import Problem, lead_scale
 from allocation.indices.bernoulli_search import climb, index_states, rectangle
-from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import MISSING, Tiles, find_tile
 
 LATTICE, SMOOTH = 0, 1

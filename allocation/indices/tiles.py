@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from allocation.indices.lean import lean_kernel
+from allocation.compiled import lean_kernel
 
 Tiles = NDArray[np.float64]
 # The model's number, the discount, and two numbers by which that model names a region of states.

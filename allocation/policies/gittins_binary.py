@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from allocation.compiled import lean_kernel
 from allocation.indices.bernoulli_tiles import bernoulli_lookup, bernoulli_rough
-from allocation.indices.lean import lean_kernel
 from allocation.indices.tiles import Tiles
 from allocation.records import BLOCKS, EXPONENTIAL, WALK
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from allocation.beliefs import Pool, beta_belief, learn_beta, numeric_belief
-from allocation.indices.lean import lean_kernel
+from allocation.compiled import lean_kernel
 from allocation.indices.tiles import Tiles
 from allocation.policies.gittins_binary import binary_index, is_rough, touch_binary_tiles
 from allocation.policies.gittins_numeric import Survey, numeric_index, stated_ceiling, survey_arms

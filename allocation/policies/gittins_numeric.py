@@ -8,8 +8,7 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from allocation.beliefs import Pool, learn_pool, numeric_belief, place_of
-from allocation.compiled import kernel
-from allocation.indices.lean import lean_kernel
+from allocation.compiled import kernel, lean_kernel
 from allocation.indices.normal_tiles import normal_lookup
 from allocation.indices.tiles import Tiles
 from allocation.records import Arm, Arms, Trial

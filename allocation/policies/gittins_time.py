@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from allocation.compiled import kernel
+from allocation.compiled import kernel, lean_kernel
 from allocation.indices.ladder import LADDER, ladder_height, snap_discount
-from allocation.indices.lean import lean_kernel
 from allocation.limits import budget_left
 from allocation.records import UNLIMITED, Floats, Trial
 

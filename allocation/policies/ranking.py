@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from allocation.compiled import kernel
-from allocation.indices.lean import lean_kernel
+from allocation.compiled import kernel, lean_kernel
 from allocation.records import Arms, Ints
 
 

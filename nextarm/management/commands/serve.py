@@ -1,4 +1,3 @@
-import multiprocessing
 import os
 import secrets
 import shlex
@@ -17,7 +16,7 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from nextarm.startup import warm_up
+from nextarm.startup import compile_once
 from trials.access import COMMAND_LINE
 from trials.management.base import DatabaseCommand, one_process_at_a_time
 from trials.services.keys import create_key
@@ -36,7 +35,7 @@ class Command(DatabaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         host = _free_address(options["host"], options["port"])
         workers = options["workers"] or (1 if connection.vendor == "sqlite" else 2)
-        self._compile()
+        compile_once(self._say)
         self.before_serving()
         self._announce(options["host"], options["port"])
         if connection.vendor == "postgresql":
@@ -72,15 +71,6 @@ class Command(DatabaseCommand):
             _, key = create_key(COMMAND_LINE, {"name": "first admin key", "role": "admin"})
         self._say("Keep these. They are shown only once.\n")
         self._say(f"  Login:     admin\n  Password:  {password}\n  Key:       {key}\n")
-
-    def _compile(self) -> None:
-        """In a process of its own, since the compiler never gives its memory back."""
-        compiler = multiprocessing.get_context("spawn").Process(target=warm_up, daemon=True)
-        compiler.start()
-        compiler.join(3)
-        if compiler.is_alive():
-            self._say("Compiling the indices for this machine. This happens once.\n")
-            compiler.join()
 
     def _announce(self, host: str, port: int) -> None:
         shown = "127.0.0.1" if host in _EVERY_ADDRESS else _in_url(host)

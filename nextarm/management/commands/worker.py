@@ -6,7 +6,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from nextarm.celery import app
-from nextarm.startup import warm_up
+from nextarm.startup import compile_once, warm_up
 from trials.management.base import DatabaseCommand
 
 
@@ -18,6 +18,7 @@ class Command(DatabaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_broker()
+        compile_once(self.stdout.write)
         warm_up()
         # Threads, not processes: the kernels release the GIL, and are loaded only once.
         pool = ["--pool=threads", f"--concurrency={options['threads']}", "--prefetch-multiplier=1"]
