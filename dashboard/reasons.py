@@ -86,15 +86,19 @@ def next_generation(
     """The headline of a trial of combinations."""
     scored = [each for each in recent if each["mean"] is not None]
     number, left = upcoming["generation"], len(upcoming["members"])
+    stopped = _NOT_RUNNING.get(state.trial.status) or why_closed(state)
     progress = "no generation has a score yet."
     if scored:
         first, last = (amount(each["mean"], state.design) for each in (scored[0], scored[-1]))
-        progress = f"generation {scored[-1]['generation']:,} has a mean score of {last}"
+        newest = scored[-1]["generation"]
+        progress = f"generation {newest:,} has a mean score of {last}"
+        if newest == number and not stopped:
+            progress = f"its mean score so far is {last}"
         progress += f", against {first} in generation {scored[0]['generation']:,}" * (
             len(scored) > 1
         )
         progress += "."
-    if stopped := _NOT_RUNNING.get(state.trial.status) or why_closed(state):
+    if stopped:
         return Headline(f"{stopped}:", progress)
     if not left:
         return Headline("Every combination has been tried:", progress)

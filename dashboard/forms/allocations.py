@@ -30,7 +30,9 @@ class Asking(Form):
     finer: tuple[str, ...] = ("eligible", "stratum")
 
     stratum = forms.CharField(
-        label="Group", help_text="Such as a site. It is kept in the record.", required=False
+        label="Stratum",
+        help_text="A group, such as a site. It is kept in the record.",
+        required=False,
     )
 
     def __init__(self, data: QueryDict | None, design: Design, listed: bool = True) -> None:

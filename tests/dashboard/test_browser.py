@@ -214,6 +214,17 @@ def test_a_schedule_is_set_up_and_its_diary_is_scored_on_a_phone(page, api):
     assert faults_of(page) == []
 
 
+def test_hundreds_of_combinations_are_modelled_on_a_request_threads_small_stack(page, api):
+    schedule = {"slots": 12, "activities": ["Work", "Rest", "Play"]}
+    policy = {"name": "genetic", "population": 300}
+    api.call("POST", "trials", slug="wide", schedule=schedule, policy=policy)
+    made = api.allocate_batch("wide", count=300)
+    scores = [{"allocation": m["id"], "value": int(m["payload"]["5"] == "Play")} for m in made]
+    api.report_batch("wide", scores)
+    page.goto("/trials/wide/learned/")
+    expect(page.locator(".effects tbody th").first).to_have_text("5 Play")
+
+
 def test_a_clinical_trial_is_set_up_tested_and_its_record_verified(page, api, tmp_path):
     page.goto("/trials/new/")
     page.get_by_label("What is the trial called?").fill("Clinic")
