@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from graphlib import TopologicalSorter
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from django.apps import apps
 from django.contrib.auth.models import User
@@ -20,6 +21,13 @@ from trials.models import Heartbeat, Tile, Trial
 from trials.problems import Problem
 
 _FILE = "backup"
+_PLAIN = (
+    models.BooleanField,
+    models.CharField,
+    models.FloatField,
+    models.IntegerField,
+    models.TextField,
+)
 
 
 def back_up(path: Path) -> None:
@@ -94,15 +102,31 @@ def _copy(source: str, target: str) -> None:
     with transaction.atomic(target), connections[target].cursor() as cursor:
         for model in tables:
             model._default_manager.using(target).all().delete()
-            # Few at a time where a row can be large.
-            size = (
-                50 if any(isinstance(f, models.BinaryField) for f in model._meta.fields) else 2000
-            )
-            rows = model._default_manager.using(source).iterator(size)
-            while some := list(islice(rows, size)):
-                model._default_manager.using(target).bulk_create(some)
+            _copy_rows(model, source, target)
         for sql in connections[target].ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(sql)
+
+
+def _copy_rows(model: type[models.Model], source: str, target: str) -> None:
+    """Not by `bulk_create`, whose instances and SQL take several times as long."""
+    fields, into = model._meta.concrete_fields, connections[target]
+    names = [field.attname for field in fields]
+    columns, marks = ", ".join(map(into.ops.quote_name, names)), ", ".join(["%s"] * len(names))
+    special = [(at, field) for at, field in enumerate(fields) if not isinstance(field, _PLAIN)]
+
+    def adapted(row: tuple[Any, ...]) -> list[Any]:
+        values = list(row)
+        for at, field in special:
+            values[at] = field.get_db_prep_save(values[at], into)
+        return values
+
+    # Few at a time where a row can be large.
+    size = 50 if any(isinstance(field, models.BinaryField) for field in fields) else 2000
+    rows = model._default_manager.using(source).values_list(*names).iterator(size)
+    with into.cursor() as cursor:
+        while some := list(map(adapted, islice(rows, size))):
+            sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
+            cursor.executemany(sql, some)
 
 
 def _tables() -> list[type[models.Model]]:

@@ -1,14 +1,12 @@
 """How a trial's arms stood over time, from a bounded number of its checkpoints."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from django.core.cache import cache
 from numpy.typing import NDArray
-from pydantic_core import from_json
 
-from allocation.design import Design
 from allocation.engine import Engine
 from trials.models import Checkpoint, Trial
 from trials.record import checkpoints, designs
@@ -65,7 +63,7 @@ def _chosen(taken: int, arms: int) -> range:
 
 def _restored(trial: Trial, numbers: list[int]) -> Iterator[tuple[int, Moment]]:
     rows = list(Checkpoint.objects.filter(trial=trial, number__in=numbers).order_by("number"))
-    by_version = dict(_designs(trial, {row.design_version for row in rows}))
+    by_version = dict(designs.at_versions(trial, {row.design_version for row in rows}))
     engine = None
     for row in rows:
         design = by_version[row.design_version]
@@ -73,16 +71,3 @@ def _restored(trial: Trial, numbers: list[int]) -> Iterator[tuple[int, Moment]]:
             engine = new_engine(trial, design)
         checkpoints.restore(engine, row)
         yield row.number, Moment.of(engine)
-
-
-def _designs(trial: Trial, versions: set[int]) -> Iterator[tuple[int, Design]]:
-    """The amendments between them are merged, since a trial can have thousands."""
-    design = None
-    merged: dict[str, Any] = {"arms": []}
-    wanted = trial.amendments.filter(version__lte=max(versions, default=0)).order_by("version")
-    for version, text in wanted.values_list("version", "changes"):
-        changes = from_json(text)
-        merged |= changes | {"arms": merged["arms"] + changes.get("arms", [])}
-        if version in versions:
-            design, merged = Design.model_validate(designs.amended(design, merged)), {"arms": []}
-            yield version, design

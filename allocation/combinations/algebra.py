@@ -1,4 +1,8 @@
-"""Linear algebra in a fixed order of operations. BLAS rounds by machine and by thread count."""
+"""Linear algebra in a fixed order of operations.
+
+BLAS rounds by machine and by thread count, and LAPACK's threaded inverse overflows the stack of a
+server's request thread.
+"""
 
 import numpy as np
 

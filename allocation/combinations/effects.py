@@ -45,7 +45,6 @@ def effects(space: Space, members: Genes, scores: Floats, pairs: int = 20) -> Ef
 
     if len(scores) < _FEWEST_SCORES or scores.min() == scores.max():
         return Effects([describe([gene], None) for gene in genes], [])
-    # Not by LAPACK, whose threaded inverse overflows the stack of a server's request thread.
     fit = _Fit(Model(space, members, scores, 0))
     return Effects(
         [describe([gene], fit.estimate([gene])) for gene in genes],

@@ -1,7 +1,6 @@
 """A Gaussian process for the score, which learns how much each kind of effect matters."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
@@ -25,14 +24,7 @@ class Model:
     `activities` is 0 for a model of levels and pairs alone.
     """
 
-    def __init__(
-        self,
-        space: Space,
-        members: Genes,
-        scores: Floats,
-        activities: int,
-        invert: Callable[[Floats], Floats] = inverse,
-    ) -> None:
+    def __init__(self, space: Space, members: Genes, scores: Floats, activities: int) -> None:
         self.space, self._activities = space, activities
         self.centre, self.unit, standard = _standardise(scores)
         self.members, mean, tries, scatter = pool(members, standard)
@@ -43,7 +35,7 @@ class Model:
         shares = prior
         for remaining in range(_ROUNDS, -1, -1):
             total = sum((s * way for s, way in zip(shares, ways, strict=True)), _UNKNOWN_MEAN)
-            self.precision = invert(np.asarray(total))
+            self.precision = inverse(np.asarray(total))
             self.pull = times(self.precision, mean)
             if remaining:
                 shares = self._refit(shares, prior, ways, scatter, len(scores) - len(mean))

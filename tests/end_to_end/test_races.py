@@ -114,3 +114,17 @@ def test_background_work_closes_windows(site):
     trial = api.create_trial("window", silence={"window": 0.2, "means": 0})
     api.allocate_batch(trial, count=3)
     assert eventually(lambda: api.total(trial, "observed")) == 3
+
+
+def test_one_idempotency_key_sent_to_two_trials_at_once_fails_no_other_request(site):
+    api = site.apis[0]
+    trials = [api.create_trial("left"), api.create_trial("right")]
+
+    def ask(trial, key):
+        headers = {"Idempotency-Key": key} if key else {}
+        return api.post(f"trials/{trial}/allocations", headers=headers).status_code
+
+    with ThreadPoolExecutor(6) as pool:
+        for turn in range(20):
+            found = pool.map(ask, trials * 3, [f"k{turn}"] * 2 + [None] * 4)
+            assert sorted(found) == [201] * 5 + [422]

@@ -1,13 +1,14 @@
 """What every view shares: its caller, body, idempotency key, answer and pages."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from django.db import Error
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from pydantic_core import to_json
+from rest_framework.exceptions import NotFound
 from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -21,10 +22,27 @@ from trials.record.receipts import Once
 from trials.services import keys
 
 MOST_IN_A_PAGE = 10_000
+_AT_ONCE = 1000
 
 
 def answer(data: object, status: int = 200) -> HttpResponse:
     return HttpResponse(to_json(data), status=status, content_type="application/json")
+
+
+def listing(
+    name: str, items: Sequence[object], status: int = 200, **more: object
+) -> HttpResponseBase:
+    """`{name: items, **more}`. A long one is streamed, since each item can repeat a payload."""
+    if len(items) <= _AT_ONCE:
+        return answer({name: items, **more}, status)
+
+    def parts() -> Iterator[bytes]:
+        before, after = to_json({name: [], **more}).split(b"[]", 1)
+        for at in range(0, len(items), _AT_ONCE):
+            yield (b"," if at else before + b"[") + to_json(items[at : at + _AT_ONCE])[1:-1]
+        yield b"]" + after
+
+    return StreamingHttpResponse(parts(), status=status, content_type="application/json")
 
 
 class View(APIView):
@@ -65,7 +83,7 @@ class View(APIView):
         order: str,
         show: Callable[[list[Any]], Sequence[object]],
         size: int = 100,
-    ) -> HttpResponse:
+    ) -> HttpResponseBase:
         limit = self.request.query_params.get("limit", str(size))
         if not (limit.isdecimal() and len(limit) < 6 and 1 <= int(limit) <= MOST_IN_A_PAGE):
             raise invalid("limit", f"Give a whole number from 1 to {MOST_IN_A_PAGE:,}.")
@@ -73,9 +91,9 @@ class View(APIView):
         pages.ordering, pages.page_size = order, int(limit)
         try:
             found = pages.paginate_queryset(rows, self.request) or []
-        except ValueError:
+        except (ValueError, NotFound):
             raise invalid("cursor", 'Follow the address in "next" as it is.') from None
-        return answer({"results": show(found), "next": pages.get_next_link()})
+        return listing("results", show(found), next=pages.get_next_link())
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """There is nothing to negotiate: each address has one format."""

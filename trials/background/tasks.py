@@ -13,7 +13,7 @@ from trials.analysis import stopping
 from trials.background import jobs
 from trials.models import Heartbeat, Preparation
 from trials.problems import Problem
-from trials.record import archive, receipts, tiles
+from trials.record import archive, receipts, storage, tiles
 from trials.record.state import reading
 from trials.services import silence
 from trials.transfer import uploads
@@ -61,6 +61,7 @@ def tidy() -> None:
     uploads.drop_abandoned()
     jobs.drop_old()
     Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+    storage.empty_log()
 
 
 def send_to_celery(task: Any, *arguments: str) -> None:
@@ -72,9 +73,9 @@ def catch_up(send: Send) -> None:
     Heartbeat.objects.update_or_create(
         worker=socket.gethostname(), defaults={"seen_at": timezone.now()}
     )
+    send_waiting(send, Preparation.objects.all())
     for slug in silence.overdue_trials():
         silence.expire(slug)
-    send_waiting(send, Preparation.objects.all())
 
 
 def send_waiting(send: Send, among: QuerySet[Preparation]) -> None:

@@ -1,5 +1,6 @@
 """A design as the record stores it: each version as what changed from the one before."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from django.utils import timezone
@@ -60,11 +61,20 @@ def after(old: Design | None, amendment: Amendment) -> Design:
 
 
 def at_version(trial: Trial, version: int) -> Design:
-    first, *later = trial.amendments.filter(version__lte=version).order_by("version")
-    design = after(None, first)
-    for amendment in later:
-        design = after(design, amendment)
-    return design
+    return dict(at_versions(trial, {version}))[version]
+
+
+def at_versions(trial: Trial, versions: set[int]) -> Iterator[tuple[int, Design]]:
+    """The amendments between them are merged, since a trial can have thousands."""
+    design = None
+    merged: dict[str, Any] = {"arms": []}
+    wanted = trial.amendments.filter(version__lte=max(versions, default=0)).order_by("version")
+    for version, text in wanted.values_list("version", "changes"):
+        changes = from_json(text)
+        merged |= changes | {"arms": merged["arms"] + changes.get("arms", [])}
+        if version in versions:
+            design, merged = Design.model_validate(amended(design, merged)), {"arms": []}
+            yield version, design
 
 
 def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, reason: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db import Error, transaction
+from django.db import DataError, Error, IntegrityError, transaction
 
 from allocation.design import Design
 from allocation.engine import BadStratum, Closed
@@ -53,7 +53,7 @@ class _Spoilt(Exception):
 _states = StateCache()
 
 
-def commit(slug: str, gather: Callable[[], list[Request]]) -> None:
+def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = False) -> None:
     """Give each gathered request its result, unless another spoils the group and it must rerun."""
     group: list[Request] = []
     try:
@@ -68,7 +68,11 @@ def commit(slug: str, gather: Callable[[], list[Request]]) -> None:
         spoilt.request.result = spoilt.error
     except Exception as error:
         for request in group or gather():
-            request.result = error
+            if isinstance(error, IntegrityError | DataError) and not is_retry:
+                # One request's row is to blame, such as a receipt that another trial has just got.
+                commit(slug, [request].copy, is_retry=True)
+            else:
+                request.result = error
     else:
         _states.put(ledger.state)
         alarm.ring(slug)

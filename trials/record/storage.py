@@ -103,6 +103,18 @@ def write(trial: Trial, writes: Sequence[Write]) -> None:
         cursor.execute(update, values)
 
 
+def empty_log() -> None:
+    """SQLite's write-ahead log keeps its largest size, and old pages with erased ids in them."""
+    if connection.vendor != "sqlite":
+        return
+    ((patience,),) = query("PRAGMA busy_timeout")
+    query("PRAGMA busy_timeout = 100")  # Writers wait while this waits for readers.
+    try:
+        query("PRAGMA wal_checkpoint(TRUNCATE)")
+    finally:
+        query(f"PRAGMA busy_timeout = {patience}")
+
+
 def query(sql: str, *values: Any) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness.api import refusal
+from trials.background import tasks
 
 POLICIES = [
     {"name": "epsilon_greedy"},
@@ -80,3 +81,12 @@ def test_an_erased_subject_is_gone_and_the_counts_stay(api):
     for what in ("allocations", "outcomes", "versions", "audit", "record"):
         assert "P-0417" not in api.get(f"trials/{trial}/{what}").text
     assert api.post(f"trials/{trial}/erasures", json={"subject": "P-0417"}).status_code == 404
+
+
+def test_an_erased_id_is_in_no_file_of_the_embedded_form_after_the_next_tidying(api, database):
+    trial = api.create_trial()
+    api.allocate(trial, "Patient-0417")
+    api.call("POST", f"trials/{trial}/erasures", subject="Patient-0417")
+    tasks.tidy.run()
+    _, home = database
+    assert not [path for path in home.iterdir() if b"Patient-0417" in path.read_bytes()]

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -53,7 +53,7 @@ class WeightingJob(_AnalysisJob):
 
 class Totals(View):
     @documented("get_analysis", returns=Analysis, query=Level)
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
         """Each arm's chance of being best, expected loss and interval; the stopping advice."""
         with queries.read(self.actor, slug) as state:
             return answer(totals.analysis(state, self.filters))
@@ -72,21 +72,21 @@ class _Jobs(View):
             "problem": job.result if job.status == JobStatus.FAILED else None,
         }
 
-    def accepted(self, job: Job) -> HttpResponse:
+    def accepted(self, job: Job) -> HttpResponseBase:
         shown = self.show(job)
         response = answer(shown, 202)
         response["Location"] = shown["url"]
         return response
 
-    def listed(self, slug: str) -> HttpResponse:
+    def listed(self, slug: str) -> HttpResponseBase:
         started = replays.started(self.actor, slug, type(self).function)
         self.no_filters()
         return self.page(started, "-created_at", lambda jobs: list(map(self.show, jobs)), 10)
 
-    def found(self, slug: str, id: str) -> HttpResponse:
+    def found(self, slug: str, id: str) -> HttpResponseBase:
         return answer(self.show(replays.find(self.actor, slug, type(self).function, id)))
 
-    def cancelled(self, slug: str, id: str) -> HttpResponse:
+    def cancelled(self, slug: str, id: str) -> HttpResponseBase:
         return answer(self.show(replays.cancel(self.actor, slug, type(self).function, id)))
 
 
@@ -100,47 +100,47 @@ class _OfWeightings(_Jobs):
 
 class Tests(_OfTests):
     @documented("start_rerandomisation", Replays, RerandomisationJob, [202])
-    def post(self, request: Request, slug: str) -> HttpResponse:
+    def post(self, request: Request, slug: str) -> HttpResponseBase:
         """Start a test of "no arm changes any subject's outcome", by replaying the design."""
         return self.accepted(replays.start_test(self.actor, slug, self.body, self.once))
 
     @documented("list_rerandomisations", returns=RerandomisationJob, paged=True)
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
         """Those of the last 30 days, newest first."""
         return self.listed(slug)
 
 
 class OneTest(_OfTests):
     @documented("get_rerandomisation", returns=RerandomisationJob)
-    def get(self, request: Request, slug: str, id: str) -> HttpResponse:
+    def get(self, request: Request, slug: str, id: str) -> HttpResponseBase:
         """Its progress and, once it has ended, its p-value or why there is none."""
         return self.found(slug, id)
 
     @documented("cancel_rerandomisation", returns=RerandomisationJob)
-    def delete(self, request: Request, slug: str, id: str) -> HttpResponse:
+    def delete(self, request: Request, slug: str, id: str) -> HttpResponseBase:
         """One that is already done stays done."""
         return self.cancelled(slug, id)
 
 
 class Weightings(_OfWeightings):
     @documented("start_weighted_estimates", Level, WeightingJob, [202])
-    def post(self, request: Request, slug: str) -> HttpResponse:
+    def post(self, request: Request, slug: str) -> HttpResponseBase:
         """Start on adaptively weighted estimates, for a design with a floor."""
         return self.accepted(replays.start_weighting(self.actor, slug, self.body, self.once))
 
     @documented("list_weighted_estimates", returns=WeightingJob, paged=True)
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
         """Those of the last 30 days, newest first."""
         return self.listed(slug)
 
 
 class OneWeighting(_OfWeightings):
     @documented("get_weighted_estimates", returns=WeightingJob)
-    def get(self, request: Request, slug: str, id: str) -> HttpResponse:
+    def get(self, request: Request, slug: str, id: str) -> HttpResponseBase:
         """Its progress and, once it has ended, the estimates or why there are none."""
         return self.found(slug, id)
 
     @documented("cancel_weighted_estimates", returns=WeightingJob)
-    def delete(self, request: Request, slug: str, id: str) -> HttpResponse:
+    def delete(self, request: Request, slug: str, id: str) -> HttpResponseBase:
         """One that is already done stays done."""
         return self.cancelled(slug, id)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 from rest_framework.request import Request
 
 from allocation.design import ArmDesign
@@ -24,7 +24,7 @@ class _ArmView(View):
 
 class Arms(_ArmView):
     @documented("list_arms", returns=ArmAnswer, paged=True)
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
         """Each arm's counts, mean, index and chance of being next, in the order of adding."""
         with queries.read(self.actor, slug) as state:
             standings = queries.present_standings(state)
@@ -38,7 +38,7 @@ class Arms(_ArmView):
         )
 
     @documented("add_arm", ArmDesign, ArmAnswer, [201])
-    def post(self, request: Request, slug: str) -> HttpResponse:
+    def post(self, request: Request, slug: str) -> HttpResponseBase:
         """One more arm. The others keep what they have learned."""
         key = add_arm(self.actor, slug, self.body, self.once)
         return answer(self.show(slug, [key])[0], 201)
@@ -46,7 +46,7 @@ class Arms(_ArmView):
 
 class ArmBatches(_ArmView):
     @documented("add_arms", NewArms, object_of(arms=list_of(ArmAnswer)), [201])
-    def post(self, request: Request, slug: str) -> HttpResponse:
+    def post(self, request: Request, slug: str) -> HttpResponseBase:
         """Several more arms: all of them, or none."""
         return answer(
             {"arms": self.show(slug, add_arms(self.actor, slug, self.body, self.once))}, 201
@@ -55,12 +55,12 @@ class ArmBatches(_ArmView):
 
 class OneArm(_ArmView):
     @documented("get_arm", returns=ArmAnswer)
-    def get(self, request: Request, slug: str, key: str) -> HttpResponse:
+    def get(self, request: Request, slug: str, key: str) -> HttpResponseBase:
         """One arm's counts, mean and index."""
         return answer(self.show(slug, [self._whole(slug, key)])[0])
 
     @documented("amend_arm", ArmChange, ArmAnswer)
-    def patch(self, request: Request, slug: str, key: str) -> HttpResponse:
+    def patch(self, request: Request, slug: str, key: str) -> HttpResponseBase:
         """Relabel it, change its settings, or retire it with `"retired": true`."""
         key = self._whole(slug, key)
         amend_arm(self.actor, slug, key, self.body)
@@ -76,7 +76,7 @@ class OneArm(_ArmView):
 
 class Previews(View):
     @documented("preview_decision", returns=object_of(arms=list_of(ArmAnswer)), query=Preview)
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The arms that the next decision may give, likeliest first. It stores nothing."""
         wanted = self.filters | {"eligible": request.query_params.getlist("eligible")}
         with queries.read(self.actor, slug) as state:

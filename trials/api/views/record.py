@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.http import HttpResponse, StreamingHttpResponse
+from django.http import HttpResponseBase, StreamingHttpResponse
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
@@ -40,7 +40,7 @@ def _shown(rows: list[AuditEntry]) -> list[AuditAnswer]:
 
 class TrialAudit(View):
     @documented("list_trial_audit", returns=AuditAnswer, paged=True)
-    def get(self, request: Request, slug: str) -> HttpResponse:
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
         """Who changed, corrected, overrode, imported or exported what, and why. Newest first."""
         with queries.read(self.actor, slug):
             self.no_filters()
@@ -49,7 +49,7 @@ class TrialAudit(View):
 
 class ServerAudit(View):
     @documented("list_audit", returns=AuditAnswer, paged=True)
-    def get(self, request: Request) -> HttpResponse:
+    def get(self, request: Request) -> HttpResponseBase:
         """The same for the whole server, with keys and deleted trials."""
         entries = audit.entries(self.actor, None)
         self.no_filters()
