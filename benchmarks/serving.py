@@ -1,88 +1,59 @@
-"""Asking and reporting over HTTP, beside the serving baseline. Needs PostgreSQL, Redis and wrk.
+"""Asking and reporting under load, beside the serving baseline. Needs PostgreSQL, Redis and wrk.
 
-python -m benchmarks.serving [--old]    (--old: also after a million outcomes)
+Each figure is the median of three rounds, and each round measures the baseline anew.
 """
 
-import sys
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
-from pathlib import Path
+from statistics import median
 
-from benchmarks.load import Measured, Target, serving_baseline
-from tests.harness.api import Api
-from tests.harness.installation import Installation
-from tests.harness.programs import Postgres, Redis
+from benchmarks.load import Measured, serving_baseline
+from benchmarks.sites import Site, both_forms
+from tests.harness.programs import Postgres
 
-_ARMS = [str(number) for number in range(10)]
-_BATCH = 10_000
-
-
-class Site:
-    """A running installation, with the default policy, a client's key and durable commits."""
-
-    def __init__(self, installation: Installation, workers: int) -> None:
-        key = installation.key()
-        self.server = installation.serve(workers)
-        self.api = Api(self.server.url, key)
-        self._client, self._slugs = installation.key("client"), count()
-        self.trial().load("live", "warm", seconds=3)
-
-    def trial(self, pending: int = 0, observed: int = 0) -> Target:
-        """A new trial. Its pending subjects are p1, p2 and so on."""
-        slug = self.api.create_trial(f"t{next(self._slugs)}", _ARMS)
-        for _ in range(observed // _BATCH):
-            batch = enumerate(self.api.allocate_batch(slug, count=_BATCH))
-            values = [(a["id"], int(n * 37 % 100 < 20 + 2 * int(a["arm"]))) for n, a in batch]
-            self.api.report_batch(slug, [{"allocation": a, "value": v} for a, v in values])
-        for first in range(1, pending, _BATCH):
-            self.api.allocate_batch(slug, subjects=[f"p{n}" for n in range(first, first + _BATCH)])
-        return Target(self.server.url, slug, self._client)
-
-
-@contextmanager
-def site(postgres: Postgres | None) -> Iterator[Site]:
-    """The full form, or without PostgreSQL the embedded one."""
-    with tempfile.TemporaryDirectory() as home:
-        if postgres is None:
-            with Installation(Path(home)) as installation:
-                yield Site(installation, 1)
-            return
-        url = postgres.url(postgres.new_database())
-        with Redis() as redis, Installation(Path(home), url, redis.url) as installation:
-            installation.start("worker")
-            installation.start("beat")
-            yield Site(installation, 2)
+_ROUNDS = 3
 
 
 def cases(site: Site) -> Iterator[tuple[str, int, Measured]]:
     for connections in (16, 64):
         yield "single allocations", connections, site.trial().load("ask", "s", connections)
         yield "each with its outcome", connections, site.trial().load("live", "s", connections)
-    yield "single outcomes", 16, site.trial(pending=60_000).load("report", "p")
-    yield "allocations by 1,000", 4, site.trial().load("ask", "s", 4, 1000)
+    yield "single outcomes", 16, site.trial(pending=40_000).load("report", "p")
+    yield "allocations by 1,000", 4, site.trial().load("ask", "s", 4, 1000, 3)
     yield "outcomes by 1,000", 4, site.trial(pending=300_000).load("report", "p", 4, 1000, 3)
 
 
+def ageing(site: Site) -> float:
+    """The rate after a million outcomes, over an empty trial's."""
+    old = site.trial(observed=1_000_000)
+    return median(
+        old.load("live", f"s{at}-").rate / site.trial().load("live", "s").rate
+        for at in range(_ROUNDS)
+    )
+
+
 def main() -> None:
-    with Postgres(durable=True) as postgres:
-        with serving_baseline(postgres) as target:
-            baseline = {each: target.load("ask", f"c{each}-", each) for each in (16, 64)}
-        for connections, (rate, p99) in baseline.items():
-            print(f"baseline, {connections} connections: {rate:,.0f} a second, p99 {p99:.0f} ms")
-        for name, database in (("PostgreSQL", postgres), ("SQLite", None)):
-            with site(database) as running:
-                for case, connections, (rate, p99) in cases(running):
-                    base = baseline[max(connections, 16)]
-                    print(
-                        f"{name:<11}{case:<23}{connections:>3} connections {rate:>8,.0f} a second "
-                        f"{rate / base.rate:>6.1f}×   p99 {p99:>6.1f} ms {p99 / base.p99:>5.2f}×"
+    with Postgres(durable=True) as postgres, serving_baseline(postgres) as baseline:
+        for name, site in both_forms(postgres):
+            rows = defaultdict(list)
+            for at in range(_ROUNDS):
+                base = {
+                    each: baseline.load("ask", f"{name}{at}-{each}-", each) for each in (16, 64)
+                }
+                for case, connections, (rate, p99) in [
+                    *(("the baseline", *each) for each in base.items()),
+                    *cases(site),
+                ]:
+                    against = base[max(connections, 16)]
+                    rows[case, connections].append(
+                        (rate, rate / against.rate, p99, p99 / against.p99)
                     )
-                if "--old" in sys.argv:
-                    young = running.trial().load("live", "s").rate
-                    old = running.trial(observed=1_000_000).load("live", "s").rate
-                    print(f"{name:<11}after a million outcomes: {old / young:.2f} of a new trial's")
+            print(f"{name:<23}connections   a second  × baseline   p99, ms  × baseline")
+            for (case, connections), rounds in rows.items():
+                figures = map(median, zip(*rounds, strict=True))
+                line = "{:>11,.0f}{:>12.1f}{:>10.1f}{:>12.2f}".format(*figures)
+                print(f"  {case:<23}{connections:>9}{line}", flush=True)
+            print(f"  after a million outcomes, {ageing(site):.2f} of an empty trial's rate\n")
 
 
 if __name__ == "__main__":

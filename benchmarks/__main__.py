@@ -1,0 +1,14 @@
+"""Every timing, one after another: `python -m benchmarks`. docs/performance.md has the results."""
+
+import subprocess
+import sys
+
+TIMED = [
+    *("index", "normal", "staged", "decisions", "simulation", "clinical", "combinations"),
+    *("serving", "features", "pages", "files", "verification", "endurance"),
+]
+
+if __name__ == "__main__":
+    for name in TIMED:
+        print(f"\n# benchmarks.{name}\n", flush=True)
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
