@@ -8,7 +8,8 @@ from typing import Any
 
 from django.core.exceptions import DisallowedHost
 from django.core.handlers.wsgi import LimitedStream, WSGIHandler, WSGIRequest
-from django.http import HttpRequest, HttpResponseBase
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
 
 from nextarm import logs, metrics
@@ -33,6 +34,17 @@ class _Request(WSGIRequest):
 class Handler(WSGIHandler):
     request_class = _Request
 
+    def __call__(self, environ: Any, start_response: Any) -> Any:
+        if not _is_from_a_program(environ):
+            return super().__call__(environ, start_response)
+        response = self.get_response(_Request(environ))
+        start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+        if not isinstance(response, HttpResponse):
+            return response
+        # Of all that Django's signals do around a request, only this is needed here.
+        connections[DEFAULT_DB_ALIAS].close_if_unusable_or_obsolete()
+        return [response.content]  # which the server sends in one piece
+
     def get_response(self, request: HttpRequest) -> HttpResponseBase:
         started, given = time.perf_counter(), request.META.get("HTTP_X_REQUEST_ID", "")
         logs.request_id.set(given if _ID.fullmatch(given) else f"{random.getrandbits(64):016x}")
@@ -46,17 +58,19 @@ class Handler(WSGIHandler):
             request.get_host()
         except DisallowedHost as error:
             return errors.handle(error)
-        key = request.META.get("HTTP_AUTHORIZATION", "")
-        if not (key.startswith("Bearer ") and request.path_info.startswith("/api/v1/")):
+        if not _is_from_a_program(request.META):
             return super().get_response(request)
-        # The middleware is all for browsers (sessions, forgery, frames, static files), and would
-        # cost a call with a key as much as its decision does.
         view, arguments, keywords = self.resolve_request(request)
         response: HttpResponseBase = view(request, *arguments, **keywords)
         if isinstance(response, SimpleTemplateResponse):
             response.render()
-        response._resource_closers.append(request.close)  # type: ignore[attr-defined]
         return response
+
+
+def _is_from_a_program(environ: dict[str, Any]) -> bool:
+    """The middleware is all for browsers, and would cost such a call as much as its decision."""
+    has_key = environ.get("HTTP_AUTHORIZATION", "").startswith("Bearer ")
+    return bool(has_key and environ["PATH_INFO"].startswith("/api/v1/"))
 
 
 def _record(request: HttpRequest, status: int, seconds: float) -> None:

@@ -37,6 +37,8 @@ def warm_up() -> None:
     rehearsal.of_the_default()
     # Numba leaves very many lasting objects, and each full collection would stall on them.
     gc.freeze()
+    # A batch makes thousands of objects and no cycles, so collecting every 700 finds nothing.
+    gc.set_threshold(20_000)
 
 
 def _compile_the_rest(done: Path) -> None:

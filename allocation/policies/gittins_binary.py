@@ -1,5 +1,6 @@
 """The part of the Gittins policy that knows about yes-or-no outcomes."""
 
+import math
 from typing import TYPE_CHECKING
 
 from allocation.compiled import lean_kernel
@@ -46,7 +47,10 @@ def touch_binary_tiles(
     alpha: float, beta: float, steps: int, discount: float, rough: bool, tiles: Tiles
 ) -> None:
     """Look up the states to which about `steps` more outcomes may lead."""
-    for wins, losses in ((steps, 0), (0, steps), (steps, steps)):
+    n = alpha + beta
+    expected = steps * alpha / n
+    spread = 2 * math.sqrt(expected * beta / n * (n + steps) / (n + 1))  # two sd of the wins
+    for wins in (max(math.floor(expected - spread), 0), min(math.ceil(expected + spread), steps)):
         if not rough:
-            bernoulli_lookup(tiles, alpha + wins, beta + losses, discount)
-        bernoulli_rough(tiles, alpha + wins, beta + losses, discount)
+            bernoulli_lookup(tiles, alpha + wins, beta + (steps - wins), discount)
+        bernoulli_rough(tiles, alpha + wins, beta + (steps - wins), discount)

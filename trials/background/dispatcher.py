@@ -17,7 +17,7 @@ from django.db import close_old_connections
 from trials.background import alarm, tasks
 from trials.models import Preparation
 
-_PAUSE = 0.2
+_PAUSE = 0.5
 _THREADS = 4
 
 logger = logging.getLogger(__name__)
