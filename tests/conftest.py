@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+import threading
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -46,6 +47,10 @@ def connected_to(url, home):
     try:
         yield
     finally:
+        # One that lingered would serve the next test from this database.
+        for thread in threading.enumerate():
+            if thread.name == "rush":
+                thread.join()
         connection.close()
         if url:
             connection.close_pool()

@@ -237,7 +237,14 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["trial", "arm", "sequence"], name="allocations_of_an_arm"),
                     models.Index(
-                        fields=["trial", "status", "sequence"], name="allocations_by_status"
+                        condition=models.Q(
+                            ("status", "pending"),
+                            ("status", "missing"),
+                            ("status", "void"),
+                            _connector="OR",
+                        ),
+                        fields=["trial", "status", "sequence"],
+                        name="allocations_by_status",
                     ),
                     models.Index(
                         condition=models.Q(("combination__isnull", False)),

@@ -90,7 +90,12 @@ class Allocation(models.Model):
         ]
         indexes = [
             models.Index(fields=["trial", "arm", "sequence"], name="allocations_of_an_arm"),
-            models.Index(fields=["trial", "status", "sequence"], name="allocations_by_status"),
+            # Most become observed, and then cost nothing here. SQLite can only use it as an OR.
+            models.Index(
+                fields=["trial", "status", "sequence"],
+                condition=Q(status="pending") | Q(status="missing") | Q(status="void"),
+                name="allocations_by_status",
+            ),
             models.Index(
                 fields=["trial", "combination"],
                 condition=Q(combination__isnull=False),

@@ -12,6 +12,7 @@ from allocation.engine import Engine
 from trials.models import Allocation, Origin, Outcome
 from trials.record import chain, storage
 from trials.record.ledger import SETTLED, Ledger
+from trials.record.rows import new_row
 from trials.record.staging import COLUMNS, Part, digest_of_external, execute
 
 _SQLITE_CACHE_KB = 64_000
@@ -89,7 +90,7 @@ class Copier:
         staged = {name: name for name in COLUMNS} | {"sequence": sequence} | computed
         now = connection.ops.adapt_datetimefield_value(self._part.now)
         shared = {"trial_id": self._trial.pk, "design_version": self._trial.version}
-        values = vars(storage.row(model, created_at=now, **shared, **given))
+        values = vars(new_row(model, created_at=now, **shared, **given))
         execute(
             f"INSERT INTO {model._meta.db_table} ({', '.join(values)}) "
             f"SELECT {', '.join(staged.get(name, '%s') for name in values)} FROM staged "

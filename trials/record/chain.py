@@ -37,6 +37,9 @@ def number_of(event: Event) -> int:
 
 def digest(event: Event) -> str:
     """It holds nothing that depends on the event's place, so an import can work it out ahead."""
+    if isinstance(event, Outcome):
+        what = event.kind, event.status, event.value, event.answer, event.observed_at
+        return _of_an_outcome(*what, event.actor, event.created_at)
     if isinstance(event, Allocation):
         content = (
             f"allocation\t{event.arm}\t{event.origin}\t{_number(event.probability)}\t"
@@ -44,14 +47,27 @@ def digest(event: Event) -> str:
         )
         if event.combination is not None:
             content += f"\t{event.combination}\t{event.generation}"
-    elif isinstance(event, Outcome):
-        content = (
-            f"outcome\t{event.kind}\t{event.status}\t{_number(event.value)}\t"
-            f"{_number(event.answer)}\t{_time(event.observed_at)}"
-        )
     else:
         content = f"amendment\t{event.changes}"
-    return sha256(f"{content}\t{event.actor}\t{_time(event.created_at)}".encode()).hexdigest()[:32]
+    return _signed(content, event.actor, event.created_at)
+
+
+@lru_cache(maxsize=256)  # A batch of yes-or-no outcomes has two digests in all.
+def _of_an_outcome(
+    kind: str,
+    status: str,
+    value: float | None,
+    answer: float | None,
+    observed_at: datetime | None,
+    actor: str,
+    created_at: datetime,
+) -> str:
+    content = f"{kind}\t{status}\t{_number(value)}\t{_number(answer)}\t{_time(observed_at)}"
+    return _signed(f"outcome\t{content}", actor, created_at)
+
+
+def _signed(content: str, actor: str, created_at: datetime) -> str:
+    return sha256(f"{content}\t{actor}\t{_time(created_at)}".encode()).hexdigest()[:32]
 
 
 def _number(value: float | None) -> str:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from allocation.engine import Engine
 from trials.models import Checkpoint, Trial
-from trials.record import storage
+from trials.record.rows import new_row
 
 _LONGEST_GAP = 2_000
 
@@ -21,7 +21,7 @@ def take_if_due(trial: Trial, engine: Engine, now: datetime) -> list[Checkpoint]
         trial.position + 1 + max(min(trial.position // 25, _LONGEST_GAP), arms // 2)
     )
     parts = [engine.dump_shared(), *map(engine.dump_arm, range(arms))]
-    checkpoint = storage.row(
+    checkpoint = new_row(
         Checkpoint,
         trial_id=trial.pk,
         number=trial.checkpoints,

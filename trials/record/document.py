@@ -13,10 +13,11 @@ from pydantic_core import from_json, to_json
 from allocation.method import METHOD
 from trials.ids import AllocationIds
 from trials.models import Allocation, Amendment, Outcome, Trial
-from trials.record import chain, replay, storage
+from trials.record import chain, replay
 from trials.record.chain import Event
 from trials.record.checker import Checker, Mismatch
 from trials.record.replay import Mark
+from trials.record.rows import new_row
 
 _MODELS: dict[str, type[Event]] = {
     "allocation": Allocation,
@@ -106,7 +107,7 @@ def _event(number: int, line: bytes) -> Event:
             values[name] = read(given[name])
         except (ValueError, TypeError, KeyError, OverflowError):
             raise Mismatch(f'line {number}: "{name}" is missing or cannot be read.') from None
-    return storage.row(model, **values)
+    return new_row(model, **values)
 
 
 def _whole(value: Any) -> int:

@@ -40,6 +40,7 @@ class Request:
     once: Once | None = None
     subjects: Sequence[str] = ()
     ids: Sequence[str] = ()
+    foreseen: Sequence[Allocation] = ()  # see `foresight`
     result: Done | Exception | None = field(default=None, init=False)
 
 
@@ -56,16 +57,22 @@ _states = StateCache()
 def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = False) -> None:
     """Give each gathered request its result, unless another spoils the group and it must rerun."""
     group: list[Request] = []
+    foreseen: list[Allocation] = []
     try:
         with transaction.atomic(durable=True):
             locked = storage.lock(slug)
             # Only now, so that those who came while we waited for the lock need not wait again.
             group = gather()
+            for request in group:
+                foreseen += request.foreseen
+                request.foreseen = ()
             ledger = Ledger(_current_state(slug, locked))
+            ledger.remember(each for each in foreseen if vars(each)["trial_id"] == ledger.trial.pk)
             results = _run_all(ledger, group)
             ledger.close()
     except _Spoilt as spoilt:
-        spoilt.request.result = spoilt.error
+        if not foreseen:  # which may have been out of date
+            spoilt.request.result = spoilt.error
     except Exception as error:
         for request in group or gather():
             if isinstance(error, IntegrityError | DataError) and not is_retry:

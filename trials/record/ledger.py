@@ -11,8 +11,8 @@ from allocation.design import Design
 from allocation.method import METHOD
 from trials.models import Allocation, Checkpoint, Origin, Outcome, Receipt, Totals
 from trials.record import chain, checkpoints, designs, fold, storage
+from trials.record.rows import Write, copied, new_row
 from trials.record.state import TrialState
-from trials.record.storage import Write
 
 SETTLED = ("status", "value", "answered", "answer", "observed_at", "revision")
 _TOTALLED = tuple(field.name for field in Totals._meta.concrete_fields[2:])
@@ -55,6 +55,14 @@ class Ledger:
         self._fetch("subject", self.by_subject, subjects)
         self._fetch("sequence", self.by_sequence, sequences)
 
+    def remember(self, allocations: Iterable[Allocation]) -> None:
+        for found in allocations:
+            # A row already in hand may have changes that are not written yet.
+            allocation = self.by_sequence.get(found.sequence) or found
+            self.by_sequence[allocation.sequence] = allocation
+            if allocation.subject is not None:
+                self.by_subject[allocation.subject] = allocation
+
     def allocations(self, sequences: Sequence[int]) -> list[Allocation]:
         """Those of them that exist."""
         self.fetch(sequences=sequences)
@@ -85,7 +93,7 @@ class Ledger:
             **notes,
         }
         rows = [
-            storage.row(Allocation, **shared, sequence=at, arm=arm, subject=who, probability=chance)
+            new_row(Allocation, **shared, sequence=at, arm=arm, subject=who, probability=chance)
             for at, (arm, who, chance) in enumerate(
                 zip(arms, subjects, probabilities, strict=True), first
             )
@@ -98,12 +106,21 @@ class Ledger:
         trial.sequence += len(rows)
         trial.chain = chain.seal(trial.chain, rows)
         self._added += rows
-        self._remember(rows)
+        self.remember(rows)
         return rows
 
     def settle(self, steps: Sequence[Step], actor: str, reason: str = "") -> None:
         """Add the steps to the outcome log, in order."""
-        rows = [self._log(step, actor, reason) for step in steps]
+        shared = new_row(
+            Outcome,
+            trial_id=self.trial.pk,
+            allocations_seen=self.trial.sequence,
+            design_version=self.trial.version,
+            created_at=self.now,
+            actor=actor,
+            reason=reason,
+        )
+        rows = [self._log(step, copied(shared)) for step in steps]
         self.trial.chain = chain.seal(self.trial.chain, rows)
         self._outcomes += rows
         if fold.fold_outcomes(self.engine, rows):
@@ -158,43 +175,17 @@ class Ledger:
     def _fetch(self, column: str, known: dict[Any, Any], wanted: Iterable[Any]) -> None:
         if unknown := {each: None for each in wanted if each not in known}:
             known |= unknown
-            self._remember(storage.find_allocations(self.trial, column, list(unknown)))
+            self.remember(storage.find_allocations(self.trial, column, list(unknown)))
 
-    def _remember(self, allocations: Iterable[Allocation]) -> None:
-        for found in allocations:
-            # A row already in hand may have changes that are not written yet.
-            allocation = self.by_sequence.get(found.sequence) or found
-            self.by_sequence[allocation.sequence] = allocation
-            if allocation.subject is not None:
-                self.by_subject[allocation.subject] = allocation
-
-    def _log(self, step: Step, actor: str, reason: str) -> Outcome:
-        trial, allocation = self.trial, step.allocation
-        trial.outcomes += 1
-        allocation.revision += 1
-        outcome = storage.row(
-            Outcome,
-            trial_id=trial.pk,
-            number=trial.outcomes,
-            allocations_seen=trial.sequence,
-            design_version=trial.version,
-            created_at=self.now,
-            sequence=allocation.sequence,
-            revision=allocation.revision,
-            kind=step.kind,
-            status=step.status,
-            value=step.value,
-            answer=step.answer,
-            observed_at=step.observed_at,
-            arm=allocation.arm,
-            combination=allocation.combination,
-            generation=allocation.generation,
-            external=allocation.origin == "external",
-            status_before=allocation.status,
-            value_before=allocation.value,
-            actor=actor,
-            reason=reason,
-        )
+    def _log(self, step: Step, outcome: Outcome) -> Outcome:
+        allocation, outcome.kind, outcome.status, outcome.value = step[:4]
+        outcome.answer, outcome.observed_at = step.answer, step.observed_at
+        outcome.number = self.trial.outcomes = self.trial.outcomes + 1
+        outcome.revision = allocation.revision = allocation.revision + 1
+        outcome.sequence, outcome.arm = allocation.sequence, allocation.arm
+        outcome.combination, outcome.generation = allocation.combination, allocation.generation
+        outcome.external = allocation.origin == "external"
+        outcome.status_before, outcome.value_before = allocation.status, allocation.value
         allocation.status, allocation.value = step.status, step.value
         if step.kind != "expiry":
             allocation.answered, allocation.answer = True, step.answer
@@ -208,7 +199,7 @@ class Ledger:
         fold.relearn(self.engine, fold.counted_outcomes(self.trial, self.trial.outcomes))
 
     def _totals(self, arm: int) -> Totals:
-        return storage.row(
+        return new_row(
             Totals,
             trial_id=self.trial.pk,
             arm=arm,

@@ -48,7 +48,9 @@ class _Queue:
                 with self._idle_if_it_fails():
                     self._commit()
                     if not self._rests():
-                        threading.Thread(target=self._serve_the_rush, daemon=True).start()
+                        threading.Thread(
+                            target=self._serve_the_rush, name="rush", daemon=True
+                        ).start()
             else:
                 answered.acquire(timeout=_STUCK_AFTER)
 

@@ -13,6 +13,7 @@ from trials.access import Actor
 from trials.models import Receipt, Trial
 from trials.problems import Problem
 from trials.record import storage
+from trials.record.rows import new_row
 
 KEPT_FOR = timedelta(days=30)
 
@@ -34,7 +35,7 @@ class Once(NamedTuple):
         return from_json(receipt.result)
 
     def receipt(self, trial: Trial, result: object) -> Receipt:
-        return storage.row(
+        return new_row(
             Receipt,
             **self._asdict(),
             trial_id=trial.pk,
@@ -49,7 +50,7 @@ def find(digests: list[str]) -> dict[str, Receipt]:
     places = ", ".join(["%s"] * len(digests))
     sql = f"SELECT digest, fingerprint, result FROM trials_receipt WHERE digest IN ({places})"
     return {
-        digest: storage.row(Receipt, digest=digest, fingerprint=fingerprint, result=result)
+        digest: new_row(Receipt, digest=digest, fingerprint=fingerprint, result=result)
         for digest, fingerprint, result in storage.query(sql, *digests)
     }
 

@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 
 from allocation.engine import Engine
 from trials.models import Allocation, Amendment, Checkpoint, Outcome, Trial
-from trials.record import checkpoints, designs, fold, storage
+from trials.record import checkpoints, designs, fold
 from trials.record.chain import Event
+from trials.record.rows import new_row
 from trials.record.state import new_engine
 
 Row = TypeVar("Row", Allocation, Outcome, Amendment)
@@ -62,7 +63,7 @@ def runs(trial: Trial, start: Mark, end: Mark) -> Iterator[list[Event]]:
 
 def rows(model: type[Row], trial: Trial, counter: str, after: int, last: int) -> Iterator[Row]:
     found = paged(model.objects.filter(trial=trial).values(), counter, after, last)
-    return (storage.row(model, **values) for values in found)
+    return (new_row(model, **values) for values in found)
 
 
 def paged(found: QuerySet[Any, Any], counter: str, after: int, last: int) -> Iterator[Any]:

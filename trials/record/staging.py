@@ -14,8 +14,9 @@ from django.db import Error, connection
 from numpy.typing import NDArray
 
 from trials.models import Allocation, Origin, Outcome
-from trials.record import chain, storage
+from trials.record import chain
 from trials.record.ledger import Step
+from trials.record.rows import new_row
 
 COLUMNS = {
     "place": "integer PRIMARY KEY",
@@ -98,7 +99,7 @@ class Stage:
     def _rows(self, reports: Sequence[Judged], now: datetime) -> Iterator[tuple[Any, ...]]:
         batch_size = sum(not steps[0].allocation.sequence for steps, _ in reports)
         digest_of_new = cache(lambda arm: digest_of_external(arm, batch_size, now))
-        outcome = storage.row(Outcome, actor=self.actor, created_at=now)
+        outcome = new_row(Outcome, actor=self.actor, created_at=now)
         as_stored = connection.ops.adapt_datetimefield_value
 
         @cache
@@ -123,7 +124,7 @@ class Stage:
 
 def digest_of_external(arm: int, batch_size: int, now: datetime) -> str:
     shared = {"origin": Origin.EXTERNAL.value, "batch_size": batch_size, "created_at": now}
-    return chain.digest(storage.row(Allocation, arm=arm, **shared))
+    return chain.digest(new_row(Allocation, arm=arm, **shared))
 
 
 def execute(sql: str, *values: Any) -> None:

@@ -9,6 +9,7 @@ from trials.files.outcomes import OutcomeRow
 from trials.inputs import Report, ReportBatch
 from trials.models import Allocation, Origin
 from trials.problems import Problem, invalid, parse
+from trials.record import foresight
 from trials.record.group import Done, Request
 from trials.record.ledger import Ledger, Step
 from trials.record.queue import submit
@@ -95,9 +96,9 @@ def _submit(
         require_admin_to_name_arm(actor, slug)
     subjects = [each.subject for each in reports if each.subject]
     ids = [each.allocation for each in reports if each.allocation]
-    return submit(
-        slug, Request(actor, lambda at: record(at, actor, reports, prefix), once, subjects, ids)
-    )
+    request = Request(actor, lambda at: record(at, actor, reports, prefix), once, subjects, ids)
+    request.foreseen = foresight.untouched(slug, subjects, ids)
+    return submit(slug, request)
 
 
 def _check_all(ledger: Ledger, reports: Sequence[Reported], prefix: Prefix) -> list[Entry]:

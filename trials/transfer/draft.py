@@ -17,8 +17,8 @@ from trials.files.problems import MAX_PROBLEMS, FileError
 from trials.inputs import MOST_IN_A_BATCH
 from trials.models import Allocation, Import
 from trials.problems import Problem, invalid
-from trials.record import storage
 from trials.record.ledger import Ledger, Step
+from trials.record.rows import new_row
 from trials.record.staging import Stage, staging
 from trials.record.state import TrialState
 from trials.services import outcomes
@@ -214,7 +214,7 @@ class Draft:
 
     def _to_be_made(self, arm: int) -> Allocation:
         if arm not in self._unmade:
-            self._unmade[arm] = storage.row(Allocation, sequence=0, arm=arm, origin="external")
+            self._unmade[arm] = new_row(Allocation, sequence=0, arm=arm, origin="external")
         return self._unmade[arm]
 
     def _note(self, row: OutcomeRow, problem: Problem) -> None:

@@ -44,6 +44,8 @@ class Command(DatabaseCommand):
         # The server's processes inherit only the environment.
         hosts = [*settings.ALLOWED_HOSTS, _in_url(options["host"])]
         os.environ["NEXTARM_ALLOWED_HOSTS"] = ",".join(hosts)
+        # glibc would give each thread a heap of its own, and each would keep its largest size.
+        os.environ.setdefault("MALLOC_ARENA_MAX", "2")
         server = Granian(
             "nextarm.wsgi:application",
             address=host,

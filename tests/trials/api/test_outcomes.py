@@ -3,6 +3,7 @@ import statistics
 import pytest
 
 from tests.harness.api import refusal
+from trials.record import foresight
 
 NUMERIC = {"outcome": {"type": "numeric"}, "policy": {"name": "epsilon_greedy"}}
 
@@ -148,3 +149,26 @@ def test_a_date_that_cannot_be_stored_or_would_be_misread_is_refused(api):
         assert refusal(response) == (422, "invalid", "observed_at")
     api.call("POST", path, **body, observed_at="2027-01-02T18:00:00+16:00")
     assert [row["observed_at"] for row in api.listed(path)] == ["2027-01-02T02:00:00Z"]
+
+
+@pytest.mark.parametrize("overtaken", [1, 120])
+@pytest.mark.parametrize(("value", "status"), [(1, 200), (0, 409)])
+def test_a_large_batch_that_is_overtaken_while_it_waits_counts_once(
+    api, monkeypatch, overtaken, value, status
+):
+    trial, subjects = api.create_trial(), [str(n) for n in range(120)]
+    api.allocate_batch(trial, subjects=subjects)
+
+    def look_then_be_overtaken(*arguments):
+        monkeypatch.undo()
+        found = foresight.untouched(*arguments)
+        api.report_batch(trial, [{"subject": s, "value": value} for s in subjects[:overtaken]])
+        return found
+
+    monkeypatch.setattr(foresight, "untouched", look_then_be_overtaken)
+    outcomes = [{"subject": subject, "value": 1} for subject in subjects]
+    response = api.post(f"trials/{trial}/outcomes/batch", json={"outcomes": outcomes})
+    assert response.status_code == (201 if (overtaken, value) == (1, 1) else status)
+    counted = 120 if value else overtaken
+    assert api.total(trial, "observed") == counted
+    assert len(api.listed(f"trials/{trial}/outcomes")) == counted

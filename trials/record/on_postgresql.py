@@ -1,0 +1,108 @@
+"""`storage`'s statements on PostgreSQL."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from django.db import connection, connections, models
+from pydantic_core import to_json
+
+from trials.models import Allocation
+from trials.record.rows import Write, columns_of, rows_of
+
+# From this many rows on, a statement of their own costs less than parsing their JSON.
+_MANY = 100
+
+
+def query(sql: str, *values: Any, prepare: bool | None = None) -> list[Any]:
+    """On psycopg's own cursor, since Django's reads times as text and converts each in Python."""
+    database = connections["default"]
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        cursor = database.connection.execute(sql, values, prepare=prepare, binary=True)
+        return list(cursor.fetchall()) if cursor.pgresult.nfields else []
+
+
+def lock(columns: str, slug: str) -> list[Any]:
+    # A plan made while a table was small would go on scanning it whole after it had grown.
+    plans = "set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"
+    sql = f"SELECT {columns}, {plans} FROM trials_trial WHERE slug = %s FOR NO KEY UPDATE"
+    return query(sql, slug)
+
+
+def find_allocations(trial_id: int, column: str, wanted: str) -> list[Allocation]:
+    return rows_of(Allocation, query(_find_sql(column), wanted, trial_id))
+
+
+def write(writes: Sequence[Write], update: str, values: list[Any]) -> None:
+    """In one round trip, unless there are many rows."""
+    steps: list[str] = []
+    documents = []
+    for each in writes:
+        if len(each.rows) >= _MANY and (each.model is Allocation or not each.overwrite):
+            (_settle if each.overwrite else _copy)(each)
+            continue
+        source = f"SELECT {', '.join(columns_of(each.model))} FROM json_populate_recordset"
+        insert = each.insert(f"{source}(NULL::{each.model._meta.db_table}, %s::json)")
+        steps.append(f"step{len(steps)} AS ({insert})")
+        documents.append(_as_json(each))
+    query(f"WITH {', '.join(steps)} {update}" if steps else update, *documents, *values)
+
+
+def empty_log() -> None:
+    """PostgreSQL recycles its own."""
+
+
+@cache
+def _find_sql(column: str) -> str:
+    # "The first row from this key on" can be answered by one index only. Asked for equality, the
+    # planner may read all of a trial that has grown since its statistics were taken.
+    kind, key, start = {
+        "subject": ("text", "subject, trial_id", "wanted.value, wanted.trial"),
+        "sequence": ("bigint", "trial_id, sequence", "wanted.trial, wanted.value"),
+    }[column]
+    return (
+        f"WITH given AS (SELECT json_array_elements_text(%s::json)::{kind} AS value) "
+        f"SELECT a.{', a.'.join(columns_of(Allocation))} "
+        "FROM (SELECT value, %s::bigint AS trial FROM given) wanted, LATERAL "
+        f"(SELECT * FROM trials_allocation WHERE {column} IS NOT NULL AND ({key}) >= ({start}) "
+        f"ORDER BY {key} LIMIT 1) a WHERE a.{column} = wanted.value AND a.trial_id = wanted.trial"
+    )
+
+
+def _copy(write: Write) -> None:
+    meta, names = write.model._meta, ", ".join(columns_of(write.model))
+    sql = f"COPY {meta.db_table} ({names}) FROM STDIN (FORMAT BINARY)"
+    with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(sql) as copy:
+        copy.set_types(list(_types(write.model).values()))
+        for each in write.rows:
+            copy.write_row(tuple(vars(each).values()))
+
+
+def _settle(write: Write) -> None:
+    """Overwrite allocations of one trial, found as in `_find_sql`. Only what changes is sent."""
+    names, records = ("sequence", *write.overwrite), [vars(each) for each in write.rows]
+    # For numbers, times and plain words, JSON's arrays are PostgreSQL's with other brackets.
+    arrays = [f"{{{to_json([r[name] for r in records]).decode()[1:-1]}}}" for name in names]
+    sql = (
+        f"UPDATE trials_allocation a SET {', '.join(f'{n} = new.{n}' for n in write.overwrite)} "
+        f"FROM unnest({', '.join(f'%s::{_types(Allocation)[n]}[]' for n in names)}) "
+        f"new({', '.join(names)}), LATERAL (SELECT ctid FROM trials_allocation "
+        "WHERE (trial_id, sequence) >= (%s::bigint, new.sequence) "
+        "ORDER BY trial_id, sequence LIMIT 1) old WHERE a.ctid = old.ctid"
+    )
+    # Planned each time, since one made for a small table could compare all pairs of rows.
+    query(sql, *arrays, records[0]["trial_id"], prepare=False)
+
+
+@cache
+def _types(model: type[models.Model]) -> dict[str, str]:
+    fields = model._meta.concrete_fields
+    return {field.attname: str(field.db_type(connection)).split("(")[0] for field in fields}
+
+
+def _as_json(write: Write) -> str:
+    records = [vars(each) for each in write.rows]
+    for name in columns_of(write.model, models.BinaryField):
+        records = [record | {name: "\\x" + record[name].hex()} for record in records]
+    return to_json(records).decode()
