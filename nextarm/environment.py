@@ -23,6 +23,8 @@ def database(url: str, home: Path) -> dict[str, Any]:
 
 def _sqlite(path: Path) -> dict[str, Any]:
     pragmas = ["journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"]
+    # Each of a server's threads keeps a cache: 256 KB at rest, and up to 16 MB while it writes.
+    pragmas += ["cache_size=-256", "cache_spill=4000"]
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,

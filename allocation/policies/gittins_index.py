@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from allocation.design import Design
 
 _ROUGH, _LEARNS_BETA, _EXACT, _CEILING = range(-4, 0)  # the constants before these are about time
+_HIGH_RUNGS = 1 - 1 / 1100
 
 
 class Lens(NamedTuple):
@@ -67,7 +68,13 @@ def _plain_index(
     if trial.kind == NUMERIC:
         return numeric_index(trial, arm, lens.survey, awaited, discount, lens.exact, tiles)
     alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
-    return binary_index(alpha, beta, awaited, discount, lens.rough, tiles)
+    return binary_index(alpha, beta, awaited, discount, _is_rough(lens, discount), tiles)
+
+
+@lean_kernel
+def _is_rough(lens: Lens, discount: float) -> bool:
+    """A busy trial passes through the high rungs in seconds, too fast to repay a lattice tile."""
+    return lens.rough or (not lens.exact and discount > _HIGH_RUNGS)
 
 
 @lean_kernel
@@ -82,7 +89,8 @@ def present_index(trial: Trial, arm: Arm, lens: Lens, seen: Outlook, tiles: Tile
     alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
     memo = arm.memo
     if (memo[0] != alpha) | (memo[1] != beta) | (memo[2] != awaited) | (memo[3] != seen.discount):
-        index = binary_index(alpha, beta, awaited, seen.discount, lens.rough, tiles)
+        rough = _is_rough(lens, seen.discount)
+        index = binary_index(alpha, beta, awaited, seen.discount, rough, tiles)
         if math.isnan(index):
             return index
         memo[0], memo[1], memo[2], memo[3], memo[4] = alpha, beta, awaited, seen.discount, index
@@ -111,4 +119,4 @@ def touch_tiles(
         _plain_index(trial, arm, float(awaited), lens, discount, tiles)
     if trial.kind != NUMERIC:
         alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
-        touch_binary_tiles(alpha, beta, steps, discount, lens.rough, tiles)
+        touch_binary_tiles(alpha, beta, steps, discount, _is_rough(lens, discount), tiles)

@@ -99,10 +99,12 @@ class View(APIView):
         """There is nothing to negotiate: each address has one format."""
         return None, None
 
-    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
-        # View and request refer to each other, so a large body would wait for the collector.
-        vars(self).pop("body", None)
-        return super().finalize_response(request, response, *args, **kwargs)
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().dispatch(request, *args, **kwargs)
+        finally:
+            # View and request refer to each other, so body and answer would wait for the collector.
+            vars(self).clear()
 
     def options(self, request: Any, *args: Any, **kwargs: Any) -> Any:
         return HttpResponse(status=204)

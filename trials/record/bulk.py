@@ -126,7 +126,7 @@ def _fold(engine: Engine, steps: NDArray[np.void]) -> None:
 
 @contextmanager
 def _room_for_indexes() -> Iterator[None]:
-    """With SQLite's usual 2 MB, subjects in no order would each cost a page read and written."""
+    """With the usual small cache, subjects in no order would each cost a page read and written."""
     if connection.vendor != "sqlite":
         yield
         return
