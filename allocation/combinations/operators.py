@@ -17,7 +17,8 @@ _REPAIR_ROUNDS = 20
 
 def new_dice(secret: bytes) -> Dice:
     word = hashlib.sha256(secret).digest()[:8]
-    return np.frombuffer(bytearray(word), [("random", "<u8")])[0]
+    # Without a field of its own, Numba would take a trial's record for a subtype, and warn.
+    return np.frombuffer(bytearray(word) * 2, [("random", "<u8"), ("unused", "<u8")])[0]
 
 
 @kernel

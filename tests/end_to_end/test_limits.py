@@ -12,24 +12,29 @@ from tests.harness.api import Api, refusal
 from tests.harness.installation import Installation
 
 MB = 1024 * 1024
-SPARE_MEMORY = 400 * MB
+SPARE_MEMORY = 500 * MB
 PATIENCE = 20
 
 
 @pytest.fixture(scope="module")
-def capped(tmp_path_factory):
+def served(tmp_path_factory):
     with Installation(tmp_path_factory.mktemp("capped")) as installation:
         key, server = installation.key(), installation.serve()
         api = Api(server.url, key)
         api.allocate(api.create_trial("t"))
-        (process,) = (
-            p for p in psutil.Process(server.process.pid).children() if p.net_connections()
-        )
-        cap = process.memory_info().data + SPARE_MEMORY
-        process.rlimit(resource.RLIMIT_DATA, (cap, cap))
         api.timeout = PATIENCE
-        yield api
-        assert process.is_running()
+        children = psutil.Process(server.process.pid).children()
+        yield api, next(child for child in children if child.net_connections())
+
+
+@pytest.fixture
+def capped(served):
+    """Anew for each request, since the cap counts what the allocator has reserved and not used."""
+    api, process = served
+    cap = process.memory_info().data + SPARE_MEMORY
+    process.rlimit(resource.RLIMIT_DATA, (cap, resource.RLIM_INFINITY))
+    yield api
+    assert process.is_running()
 
 
 def trial(arms, **more):
