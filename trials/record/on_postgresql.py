@@ -31,7 +31,7 @@ def lock(columns: str, slug: str) -> list[Any]:
 
 
 def find_allocations(trial_id: int, column: str, wanted: str) -> list[Allocation]:
-    return rows_of(Allocation, query(_find_sql(column), wanted, trial_id))
+    return list(rows_of(Allocation, query(_find_sql(column), wanted, trial_id)))
 
 
 def write(writes: Sequence[Write], update: str, values: list[Any]) -> None:

@@ -27,7 +27,7 @@ def find_allocations(trial_id: int, column: str, wanted: str) -> list[Allocation
         f"SELECT a.{', a.'.join(columns_of(Allocation))} FROM json_each(%s) wanted "
         f"CROSS JOIN trials_allocation a WHERE a.{column} = wanted.value AND a.trial_id = %s"
     )
-    allocations = rows_of(Allocation, query(sql, wanted, trial_id))
+    allocations = list(rows_of(Allocation, query(sql, wanted, trial_id)))
     for name in columns_of(Allocation, models.DateTimeField):
         for values in map(vars, allocations):
             values[name] = values[name] and values[name].replace(tzinfo=UTC)

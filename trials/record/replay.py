@@ -12,7 +12,7 @@ from allocation.engine import Engine
 from trials.models import Allocation, Amendment, Checkpoint, Outcome, Trial
 from trials.record import checkpoints, designs, fold
 from trials.record.chain import Event
-from trials.record.rows import new_row
+from trials.record.rows import columns_of, rows_of
 from trials.record.state import new_engine
 
 Row = TypeVar("Row", Allocation, Outcome, Amendment)
@@ -62,8 +62,8 @@ def runs(trial: Trial, start: Mark, end: Mark) -> Iterator[list[Event]]:
 
 
 def rows(model: type[Row], trial: Trial, counter: str, after: int, last: int) -> Iterator[Row]:
-    found = paged(model.objects.filter(trial=trial).values(), counter, after, last)
-    return (new_row(model, **values) for values in found)
+    found = model.objects.filter(trial=trial).values_list(*columns_of(model))
+    return rows_of(model, paged(found, counter, after, last))
 
 
 def paged(found: QuerySet[Any, Any], counter: str, after: int, last: int) -> Iterator[Any]:

@@ -1,6 +1,6 @@
 """Model instances as mere holders of columns, which is all that `storage` needs of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,14 +37,13 @@ def copied(row: Row) -> Row:
     return instance
 
 
-def rows_of(model: type[Row], records: Iterable[Sequence[Any]]) -> list[Row]:
+def rows_of(model: type[Row], records: Iterable[Sequence[Any]]) -> Iterator[Row]:
     """Each record has every column, in the model's order."""
-    names, made = list(defaults(model)), []
+    names = columns_of(model)
     for record in records:
         instance = object.__new__(model)
         instance.__dict__ = dict(zip(names, record, strict=False))
-        made.append(instance)
-    return made
+        yield instance
 
 
 @cache

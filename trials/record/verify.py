@@ -14,9 +14,10 @@ def verify(slug: str, progress: Callable[[float], None] = lambda share: None) ->
     stored = TrialState.load(slug)
     trial = stored.trial
     checker = Checker(chain.seed_hash(trial.seed), trial.seed)
-    for run in replay.runs(trial, Mark(0, 0, 0), Mark.now(trial)):
+    for at, run in enumerate(replay.runs(trial, Mark(0, 0, 0), Mark.now(trial))):
         checker.take(run)
-        progress(run[-1].position / trial.position)
+        if len(run) > 1 or at % 100 == 0:
+            progress(run[-1].position / trial.position)
     checker.finish(Mark.now(trial), trial.chain)
     _compare_allocations(trial, checker)
     _compare_totals(stored, checker)
