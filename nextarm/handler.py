@@ -4,6 +4,7 @@ import logging
 import random
 import re
 import time
+from functools import lru_cache
 from typing import Any
 
 from django.core.exceptions import DisallowedHost
@@ -11,6 +12,7 @@ from django.core.handlers.wsgi import LimitedStream, WSGIHandler, WSGIRequest
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import SimpleTemplateResponse
+from django.urls import resolve
 
 from nextarm import logs, metrics
 from trials.api import errors
@@ -18,6 +20,7 @@ from trials.api import errors
 _LARGEST_BODY = 1024**3
 _ID = re.compile(r"[A-Za-z0-9-]{1,64}")
 _METHODS = ("GET", "HEAD", "POST", "PATCH", "DELETE")
+_resolve = lru_cache(maxsize=256)(resolve)
 
 logger = logging.getLogger("nextarm.requests")
 
@@ -60,8 +63,8 @@ class Handler(WSGIHandler):
             return errors.handle(error)
         if not _is_from_a_program(request.META):
             return super().get_response(request)
-        view, arguments, keywords = self.resolve_request(request)
-        response: HttpResponseBase = view(request, *arguments, **keywords)
+        request.resolver_match = match = _resolve(request.path_info)
+        response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
         if isinstance(response, SimpleTemplateResponse):
             response.render()
         return response
