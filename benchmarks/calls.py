@@ -38,6 +38,7 @@ def of_a_trial(site: Site, slug: str) -> Calls:
     return {
         **{f"GET {each}": partial(_get, site, f"{trial}/{each}") for each in _READS},
         "GET explanation": partial(_get, site, f"{trial}/allocations/{last['id']}/explanation"),
+        "GET its outcomes": partial(_get, site, f"{trial}/outcomes?allocation={last['id']}"),
         "GET sheet": partial(_get, site, f"{trial}/sheet"),
         **{f"page {each}": partial(_page, site, f"/{trial}/{each}") for each in _PAGES},
         "page of an allocation": partial(_page, site, f"/{trial}/log/{last['id']}/"),

@@ -94,9 +94,13 @@ def allocation(state: TrialState, allocation_id: str) -> Allocation:
 def outcome_log(state: TrialState, data: object) -> QuerySet[Outcome]:
     wanted = parse(OutcomeFilter, data)
     log = Outcome.objects.filter(trial=state.trial, number__lte=state.trial.outcomes)
-    if wanted.allocation:
-        return log.filter(sequence=allocation(state, wanted.allocation).sequence)
-    return log
+    if not wanted.allocation:
+        return log
+    # Asked for in the log's order, the database would read the whole log to spare itself a sort.
+    sequence = allocation(state, wanted.allocation).sequence
+    its = Outcome.objects.filter(trial=state.trial, sequence=sequence)
+    numbers = [n for n in its.values_list("number", flat=True) if n <= state.trial.outcomes]
+    return Outcome.objects.filter(trial=state.trial, number__in=numbers)
 
 
 def explain(state: TrialState, allocation: Allocation) -> list[Standing]:

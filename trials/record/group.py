@@ -59,7 +59,7 @@ def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = Fals
     group: list[Request] = []
     foreseen: list[Allocation] = []
     try:
-        with transaction.atomic(durable=True):
+        with storage.turn(), transaction.atomic(durable=True):
             locked = storage.lock(slug)
             # Only now, so that those who came while we waited for the lock need not wait again.
             group = gather()

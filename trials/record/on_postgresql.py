@@ -1,6 +1,7 @@
 """`storage`'s statements on PostgreSQL."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,11 @@ from trials.record.rows import Write, columns_of, rows_of
 
 # From this many rows on, a statement of their own costs less than parsing their JSON.
 _MANY = 100
+
+
+def turn() -> AbstractContextManager[None]:
+    """Each trial has a lock of its own."""
+    return nullcontext()
 
 
 def query(sql: str, *values: Any, prepare: bool | None = None) -> list[Any]:

@@ -1,6 +1,8 @@
 """`storage`'s statements on SQLite."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
@@ -9,6 +11,19 @@ from django.db import connection, models
 
 from trials.models import Allocation
 from trials.record.rows import Write, columns_of, rows_of
+
+_next_in_line, _writer = threading.Lock(), threading.Lock()
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """SQLite's waiting writers poll, so a trial that commits without pause would starve them."""
+    with _next_in_line:  # which keeps the last writer from going again before one that waits
+        _writer.acquire()
+    try:
+        yield
+    finally:
+        _writer.release()
 
 
 def query(sql: str, *values: Any) -> list[Any]:

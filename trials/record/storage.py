@@ -1,6 +1,7 @@
 """The few statements on a request's path, in SQL: the ORM would cost more than the database."""
 
 from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from django.db import connection
@@ -23,11 +24,17 @@ _MOVING = (
 
 
 class _Dialect(Protocol):
+    def turn(self) -> AbstractContextManager[None]: ...
     def query(self, sql: str, *values: Any) -> list[Any]: ...
     def lock(self, columns: str, slug: str) -> list[Any]: ...
     def find_allocations(self, trial_id: int, column: str, wanted: str) -> list[Allocation]: ...
     def write(self, writes: Sequence[Write], update: str, values: list[Any]) -> None: ...
     def empty_log(self) -> None: ...
+
+
+def turn() -> AbstractContextManager[None]:
+    """Around a transaction that locks a trial, so that this process's trials take turns."""
+    return _dialect().turn()
 
 
 def lock(slug: str) -> tuple[str, int, int] | None:
