@@ -11,4 +11,5 @@ TIMED = [
 if __name__ == "__main__":
     for name in TIMED:
         print(f"\n# benchmarks.{name}\n", flush=True)
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+        sizes = ["100000", "1000000"] if name == "files" else []
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sizes], check=True)

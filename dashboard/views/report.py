@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.utils import timezone
 
 from allocation.engine import Counts
@@ -47,9 +47,7 @@ def proof(visit: Visit) -> HttpResponse:
 
 @trial_view(Right.READ)
 def record(visit: Visit) -> HttpResponseBase:
-    headers = {"Content-Disposition": f'attachment; filename="{visit.slug}-record.jsonl"'}
-    lines = audit.export_record(visit.actor, visit.slug)
-    return StreamingHttpResponse(lines, content_type="application/octet-stream", headers=headers)
+    return audit.export_record(visit.actor, visit.slug).response()
 
 
 def _of_combinations(visit: Visit) -> dict[str, Any]:

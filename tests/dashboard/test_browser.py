@@ -9,7 +9,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import needs
 from tests.dashboard.staff import MARKUP
-from tests.dashboard.test_demo import printed
 from tests.harness.api import Api
 from tests.harness.installation import COMMAND, Installation
 from tests.harness.programs import eventually, find
@@ -33,7 +32,7 @@ def server(browser, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def api(server):
-    return Api(server.url, printed(server, "Key"))
+    return Api(server.url, server.printed("Key"))
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +41,7 @@ def logged_in(browser, server):
     page.goto(server.url)
     assert serious_violations(page) == []
     page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(printed(server, "Password"))
+    page.get_by_label("Password").fill(server.printed("Password"))
     page.keyboard.press("Enter")
     expect(page.get_by_text("Start your first trial")).to_be_visible()
     return page.context.storage_state()

@@ -1,13 +1,12 @@
 """The audit log. Services write to it in the transaction of what they did."""
 
-from collections.abc import Iterator
-
 from django.db.models import QuerySet
 
 from trials.access import Actor, Right
 from trials.models import AuditAction, AuditEntry, Trial
 from trials.record import document
 from trials.record.state import unknown_trial
+from trials.transfer.downloads import Download
 
 
 def note(
@@ -31,11 +30,11 @@ def entries(actor: Actor, slug: str | None) -> QuerySet[AuditEntry]:
     return log.filter(trial__slug=slug) if slug else log
 
 
-def export_record(actor: Actor, slug: str) -> Iterator[bytes]:
-    """The lines of the file that `nextarm verify` reads."""
+def export_record(actor: Actor, slug: str) -> Download:
+    """The file that `nextarm verify` reads."""
     actor.require(Right.READ, slug)
     trial = Trial.objects.filter(slug=slug).first()
     if trial is None:
         raise unknown_trial()
     note(actor, AuditAction.EXPORTED, "the record", trial)
-    return document.write(trial)
+    return Download(f"{slug}-record.jsonl", document.write(trial))

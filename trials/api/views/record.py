@@ -60,6 +60,6 @@ class Record(View):
     @documented("export_record", files=[_MEDIA])
     def get(self, request: Request, slug: str) -> StreamingHttpResponse:
         """Every event as JSON Lines, for `nextarm verify`. It has the seed once finished."""
-        headers = {"Content-Disposition": f'attachment; filename="{slug}-record.jsonl"'}
-        lines = audit.export_record(self.actor, slug)
-        return StreamingHttpResponse(lines, content_type=_MEDIA, headers=headers)
+        response = audit.export_record(self.actor, slug).response()
+        response["Content-Type"] = _MEDIA
+        return response

@@ -33,7 +33,7 @@ class Command(files.FileCommand):
         with files.progress_report("Exporting") as progress:
             chunks: Iterable[bytes]
             if options["record"]:
-                chunks = audit.export_record(COMMAND_LINE, options["slug"])
+                chunks = audit.export_record(COMMAND_LINE, options["slug"]).chunks
             else:
                 chunks = export(COMMAND_LINE, options["slug"], choices, progress).chunks
             try:
