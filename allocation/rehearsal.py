@@ -9,7 +9,7 @@ from allocation.combinations.population import Score
 from allocation.design import Design
 from allocation.engine import Engine
 from allocation.inference.answers import analyse
-from allocation.policies.registry import POLICIES
+from allocation.policies.registry import POLICIES, policy_name
 
 _ARMS = [{"key": "a"}, {"key": "b"}]
 _NEEDED = {"explore_then_commit": {"m": 1}}
@@ -28,7 +28,7 @@ def of_everything() -> None:
 
 
 def _designs() -> Iterator[dict[str, Any]]:
-    names = [policy.model_json_schema()["properties"]["name"]["const"] for policy in POLICIES]
+    names = [policy_name(policy) for policy in POLICIES]
     outcomes = [{"type": "binary"}, {"type": "numeric"}]
     for name, outcome in product(names, outcomes):
         policy = {"name": name, **_NEEDED.get(name, {})}

@@ -14,7 +14,7 @@ from typing import Any
 
 import httpx
 
-from allocation.policies.registry import POLICIES
+from allocation.policies.registry import POLICIES, policy_name
 from benchmarks import calls
 from benchmarks.calls import Calls
 from benchmarks.load import serving_baseline
@@ -29,7 +29,7 @@ _NEEDED = {"explore_then_commit": {"m": 2}}
 
 def policies(site: Site) -> Table:
     for policy, kind, arms in product(POLICIES, ("binary", "numeric"), _ARMS):
-        name = policy.model_json_schema()["properties"]["name"]["const"]
+        name = policy_name(policy)
         design: dict[str, Any] = {"policy": {"name": name, **_NEEDED.get(name, {})}}
         trial = site.trial(observed=100, arms=arms, outcome={"type": kind}, horizon=10**6, **design)
         yield f"{name}, {kind}, {arms:,} arms", calls.deciding(site, trial.slug)

@@ -9,13 +9,12 @@ from allocation.design import Design
 from allocation.simulation import Estimate, Scenario, figures
 from dashboard.charts.lines import Chart, Line
 from dashboard.generations import policy_of
-from dashboard.simulations import with_policy
+from dashboard.simulations import design_of, start_job, with_policy
 from trials.access import Actor, Right
 from trials.background import jobs
 from trials.models import Job
 from trials.problems import Problem, invalid, parse
-from trials.record import designs
-from trials.record.receipts import Once, at_most_once
+from trials.record.receipts import Once
 from trials.record.state import TrialState
 
 _MOST_STEPS = 10_000
@@ -53,13 +52,11 @@ def start(actor: Actor, state: TrialState, body: dict[str, Any], once: Once) -> 
         raise invalid(
             "runs", f"At this size the limit is {most:,} runs. Lower runs or allocations."
         )
-    parameters = body | {"version": state.trial.version}
-    return str(at_most_once(once, lambda: jobs.start(actor, run, parameters, state.trial).pk))
+    return start_job(actor, state, run, body, once)
 
 
 def run(job: Job, progress: jobs.Progress) -> Any:
-    assert job.trial is not None
-    design = designs.at_version(job.trial, job.parameters["version"])
+    design = design_of(job)
     scenario = parse(Scenario, job.parameters["scenario"])
     assert design.space is not None and not isinstance(scenario.sd, list)
     entrants = {"This design": design}

@@ -28,6 +28,19 @@ def with_policy(design: Design, policy: dict[str, Any]) -> Design:
     return parse(Design, designs.amended(design, {"policy": policy}))
 
 
+def start_job(
+    actor: Actor, state: TrialState, function: jobs.JobFunction, body: dict[str, Any], once: Once
+) -> str:
+    """Returns its id. It keeps to the present design, whatever is amended while it waits."""
+    parameters = body | {"version": state.trial.version}
+    return str(at_most_once(once, lambda: jobs.start(actor, function, parameters, state.trial).pk))
+
+
+def design_of(job: Job) -> Design:
+    assert job.trial is not None
+    return designs.at_version(job.trial, job.parameters["version"])
+
+
 def start(actor: Actor, state: TrialState, body: dict[str, Any], once: Once) -> str:
     """Returns the job's id. What cannot run is refused now, not by the job."""
     actor.require(Right.READ, state.trial.slug)
@@ -36,13 +49,11 @@ def start(actor: Actor, state: TrialState, body: dict[str, Any], once: Once) -> 
         Experiment(_entrants(state.design, body["policies"]), scenario, limit=_MOST_WORK)
     except ScenarioError as error:
         raise invalid(error.field, error.message) from None
-    parameters = body | {"version": state.trial.version}
-    return str(at_most_once(once, lambda: jobs.start(actor, run, parameters, state.trial).pk))
+    return start_job(actor, state, run, body, once)
 
 
 def run(job: Job, progress: jobs.Progress) -> Any:
-    assert job.trial is not None
-    design = designs.at_version(job.trial, job.parameters["version"])
+    design = design_of(job)
     entrants = _entrants(design, job.parameters["policies"])
     scenario = parse(Scenario, job.parameters["scenario"])
     return simulate(entrants, scenario, threads=1, progress=progress).model_dump(mode="json")

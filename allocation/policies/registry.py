@@ -31,6 +31,12 @@ POLICIES: list[type[Policy]] = [
     Fixed,
 ]
 
+
+def policy_name(policy: type[Policy]) -> str:
+    """What a design calls it."""
+    return str(policy.model_json_schema()["properties"]["name"]["const"])
+
+
 if TYPE_CHECKING:
     AnyPolicy = Policy
 else:

@@ -8,7 +8,7 @@ from django import forms
 from django.http import QueryDict
 
 from allocation.design import Design
-from allocation.policies.registry import POLICIES
+from allocation.policies.registry import POLICIES, policy_name
 from allocation.simulation import Scenario
 from dashboard import breeding_simulations
 from dashboard.forms.base import Section, cards, show_when
@@ -146,7 +146,7 @@ def _rivals(design: Design) -> list[tuple[str, str]]:
     """The policies that could run this trial with no settings of their own."""
     found = []
     for policy in POLICIES:
-        name = policy.model_json_schema()["properties"]["name"]["const"]
+        name = policy_name(policy)
         try:
             if with_policy(design, {"name": name}).policy != design.policy:
                 found.append((name, policy_title(policy)))
