@@ -33,7 +33,7 @@ def _sqlite(path: Path) -> dict[str, Any]:
             "init_command": ";".join(f"PRAGMA {pragma}" for pragma in pragmas),
             # SQLite has no row locks: a transaction takes the write lock before it reads.
             "transaction_mode": "IMMEDIATE",
-            # Long enough to outlast the largest import, which holds that lock while it publishes.
+            # Long enough to outlast the longest transaction, which is a restore's.
             "timeout": 300,
         },
     }

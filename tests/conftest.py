@@ -11,7 +11,7 @@ import django
 import httpx
 import pytest
 from django.conf import settings
-from django.db import connection, connections
+from django.db import connections
 from django.test.utils import setup_test_environment
 from django.utils import timezone
 
@@ -43,7 +43,7 @@ def connected_to(url, home):
     """Point this process's Django at another database."""
     settings.DATABASES["default"] = environment.database(url, home)
     connections.settings = connections.configure_settings(settings.DATABASES)
-    connections["default"] = connections.create_connection("default")
+    connection = connections["default"] = connections.create_connection("default")
     try:
         yield
     finally:

@@ -19,6 +19,7 @@ from django.db.migrations.loader import MigrationLoader
 
 from trials.models import Heartbeat, Tile, Trial
 from trials.problems import Problem
+from trials.record import holding
 
 _FILE = "backup"
 _PLAIN = (
@@ -58,8 +59,9 @@ def restore(path: Path) -> None:
         # A copy, since a backup from an earlier release has to be migrated first.
         copy = shutil.copyfile(path, Path(folder, "backup"))
         _check_is_backup(copy)
-        with _opened(copy):
+        with _opened(copy), transaction.atomic():
             _copy(_FILE, DEFAULT_DB_ALIAS)
+            holding.let_go_of_all()  # It may have been taken during an import.
 
 
 def _drop_sessions(path: Path) -> None:

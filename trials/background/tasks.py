@@ -13,7 +13,7 @@ from trials.analysis import stopping
 from trials.background import jobs
 from trials.models import Heartbeat, Preparation
 from trials.problems import Problem
-from trials.record import archive, receipts, storage, tiles
+from trials.record import archive, holding, receipts, storage, tiles
 from trials.record.state import reading
 from trials.services import silence
 from trials.transfer import uploads
@@ -61,6 +61,7 @@ def tidy() -> None:
     uploads.drop_abandoned()
     jobs.drop_old()
     Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+    holding.let_go_of_all()
     storage.empty_log()
 
 

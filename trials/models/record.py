@@ -34,8 +34,9 @@ class OutcomeKind(models.TextChoices):
 
 def _trial_link() -> "models.ForeignKey[Any, Trial]":
     # Rows are only written under the trial's lock, so checking the link row by row buys nothing.
+    # A deleted trial's are removed a few at a time, by `record.holding`.
     return models.ForeignKey(
-        Trial, models.CASCADE, related_name="+", db_index=False, db_constraint=False
+        Trial, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
     )
 
 
@@ -203,3 +204,14 @@ class Checkpoint(models.Model):
 
     def __str__(self) -> str:
         return f"checkpoint {self.number}"
+
+
+class Hold(models.Model):
+    """Long work is under way on a trial, which had these counts when it began."""
+
+    trial_id = models.BigIntegerField(primary_key=True, help_text="It may have been deleted.")
+    sequence = models.BigIntegerField()
+    outcomes = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"hold on trial {self.trial_id}"

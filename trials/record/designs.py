@@ -77,8 +77,10 @@ def at_versions(trial: Trial, versions: set[int]) -> Iterator[tuple[int, Design]
             yield version, design
 
 
-def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, reason: str) -> None:
-    """Save the trial's row at its new version, its changed arms, and the amendment."""
+def amend(
+    trial: Trial, design: Design, changes: dict[str, Any], actor: str, reason: str
+) -> Amendment:
+    """Bring the trial's row, in memory, to its new version."""
     amendment = Amendment(
         trial=trial,
         version=trial.version,
@@ -92,12 +94,17 @@ def store(trial: Trial, design: Design, changes: dict[str, Any], actor: str, rea
     trial.chain = chain.seal(trial.chain or chain.seed_hash(trial.seed), [amendment])
     trial.settings, trial.horizon, trial.budget = settings_of(design), design.horizon, design.budget
     trial.factors = to_json(trial.settings.pop("factors", None)).decode()
+    return amendment
+
+
+def store(trial: Trial, design: Design, amendment: Amendment) -> None:
+    """Save the trial's row, the amendment, and the arms that it changed."""
     trial.save()
     amendment.save(force_insert=True)
     numbers = {arm.key: number for number, arm in enumerate(design.arms)}
     arms = [
         Arm(trial=trial, number=numbers[arm["key"]], key=arm["key"], design=to_json(arm).decode())
-        for arm in changes.get("arms", [])
+        for arm in from_json(amendment.changes).get("arms", [])
     ]
     Arm.objects.bulk_create(
         arms,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from django.db import DataError, Error, IntegrityError, transaction
+from django.db import DataError, Error, IntegrityError
 
 from allocation.design import Design
 from allocation.engine import BadStratum, Closed
@@ -13,7 +13,7 @@ from trials.background import alarm
 from trials.ids import AllocationIds
 from trials.models import Allocation, Receipt
 from trials.problems import Problem, invalid
-from trials.record import receipts, storage
+from trials.record import holding, receipts, storage
 from trials.record.ledger import Ledger
 from trials.record.receipts import Once
 from trials.record.state import StateCache, TrialState, brought_up_to_date, unknown_trial
@@ -59,8 +59,7 @@ def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = Fals
     group: list[Request] = []
     foreseen: list[Allocation] = []
     try:
-        with storage.turn(), transaction.atomic(durable=True):
-            locked = storage.lock(slug)
+        with holding.locked(slug) as locked:
             # Only now, so that those who came while we waited for the lock need not wait again.
             group = gather()
             for request in group:
@@ -87,11 +86,12 @@ def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = Fals
             request.result = result
 
 
-def _current_state(slug: str, locked: tuple[str, int, int] | None) -> TrialState:
+def _current_state(slug: str, locked: storage.Locked | None) -> TrialState:
     state = _states.take(slug)
     if locked is None:
         raise unknown_trial()
-    if state and locked == (state.trial.seed, state.trial.version, state.trial.position):
+    now = locked.seed, locked.version, locked.position
+    if state and now == (state.trial.seed, state.trial.version, state.trial.position):
         return state
     return brought_up_to_date(state, slug)
 

@@ -9,12 +9,11 @@ from django.utils import timezone
 from allocation.combinations.population import Member
 from allocation.design import Design
 from allocation.method import METHOD
-from trials.models import Allocation, Checkpoint, Origin, Outcome, Receipt, Totals
+from trials.models import Allocation, Amendment, Checkpoint, Origin, Outcome, Receipt, Totals
 from trials.record import chain, checkpoints, designs, fold, storage
-from trials.record.rows import Write, copied, new_row
+from trials.record.rows import SETTLED, Write, copied, new_row
 from trials.record.state import TrialState
 
-SETTLED = ("status", "value", "answered", "answer", "observed_at", "revision")
 _TOTALLED = tuple(field.name for field in Totals._meta.concrete_fields[2:])
 
 
@@ -44,7 +43,10 @@ class Ledger:
         self._settled: dict[int, Allocation] = {}
         self._outcomes: list[Outcome] = []
         self._checkpoints: list[Checkpoint] = []
-        self._written_sequence = self.trial.sequence
+        self._amendment: Amendment | None = None
+        self._amended_arms: list[int] = []
+        self._has_relearned = False
+        self._written_sequence, self._written_position = self.trial.sequence, self.trial.position
 
     @property
     def design(self) -> Design:
@@ -133,26 +135,24 @@ class Ledger:
         if not changes:
             return changes
         self.flush()
-        arms = designs.changed_arms(self.design, design)
-        must_relearn = fold.fold_amendment(self.engine, design)
-        vars(self.trial).update(columns, version=self.trial.version + 1)
-        designs.store(self.trial, design, changes, actor, reason)
-        self.state.numbers |= {design.arms[number].key: number for number in arms}
-        if must_relearn:
+        arms = self._amended_arms = designs.changed_arms(self.design, design)
+        if fold.fold_amendment(self.engine, design):
             self._relearn()
-        self.flush(also=arms)
+        vars(self.trial).update(columns, version=self.trial.version + 1)
+        self._amendment = designs.amend(self.trial, design, changes, actor, reason)
+        self.state.numbers |= {design.arms[number].key: number for number in arms}
         return changes
 
-    def flush(self, also: Iterable[int] = ()) -> None:
+    def flush(self) -> None:
         """Write what has been added. It is on disk when the transaction commits."""
         trial, engine = self.trial, self.engine
-        arms = sorted({*engine.take_changed(), *also})
-        shared = engine.dump_shared()
-        if shared == trial.state and not (
-            arms or self._outcomes or self._checkpoints or self.receipts
-        ):
+        is_written = trial.position == self._written_position
+        if is_written and not (self._has_relearned or self._checkpoints or self.receipts):
             return
+        arms, shared = sorted({*engine.take_changed(), *self._amended_arms}), engine.dump_shared()
         trial.state, trial.enrolled, trial.spent = shared, engine.enrolled, engine.spent
+        if self._amendment:
+            designs.store(trial, self.design, self._amendment)
         storage.write(
             trial,
             [
@@ -165,7 +165,8 @@ class Ledger:
             ],
         )
         self._added, self._settled, self._outcomes, self.receipts = [], {}, [], []
-        self._written_sequence = trial.sequence
+        self._amendment, self._amended_arms, self._has_relearned = None, [], False
+        self._written_sequence, self._written_position = trial.sequence, trial.position
 
     def close(self) -> None:
         """The last write of a transaction, at which the engine's state is one to come back to."""
@@ -197,6 +198,7 @@ class Ledger:
     def _relearn(self) -> None:
         self.flush()
         fold.relearn(self.engine, fold.counted_outcomes(self.trial, self.trial.outcomes))
+        self._has_relearned = True
 
     def _totals(self, arm: int) -> Totals:
         return new_row(

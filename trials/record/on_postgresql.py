@@ -1,11 +1,11 @@
 """`storage`'s statements on PostgreSQL."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
-from django.db import connection, connections, models
+from django.db import connection, connections, models, transaction
 from pydantic_core import to_json
 
 from trials.models import Allocation
@@ -13,11 +13,30 @@ from trials.record.rows import Write, columns_of, rows_of
 
 # From this many rows on, a statement of their own costs less than parsing their JSON.
 _MANY = 100
+# A plan made while a table was small would go on scanning it whole after it had grown.
+_PLANS = "set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"
 
 
 def turn() -> AbstractContextManager[None]:
     """Each trial has a lock of its own."""
     return nullcontext()
+
+
+@contextmanager
+def alone(trial_id: int) -> Iterator[None]:
+    with transaction.atomic():
+        query(f"SELECT {_PLANS} FROM trials_trial WHERE id = %s FOR NO KEY UPDATE", trial_id)
+        yield
+
+
+def room_for_indexes() -> AbstractContextManager[None]:
+    """Its cache is shared, and set by whoever runs it."""
+    return nullcontext()
+
+
+def copies_lag(trial_id: int, outcomes: int) -> bool:
+    """A hold begins and ends in one transaction."""
+    return False
 
 
 def query(sql: str, *values: Any, prepare: bool | None = None) -> list[Any]:
@@ -30,9 +49,7 @@ def query(sql: str, *values: Any, prepare: bool | None = None) -> list[Any]:
 
 
 def lock(columns: str, slug: str) -> list[Any]:
-    # A plan made while a table was small would go on scanning it whole after it had grown.
-    plans = "set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"
-    sql = f"SELECT {columns}, {plans} FROM trials_trial WHERE slug = %s FOR NO KEY UPDATE"
+    sql = f"SELECT {columns}, FALSE, {_PLANS} FROM trials_trial WHERE slug = %s FOR NO KEY UPDATE"
     return query(sql, slug)
 
 

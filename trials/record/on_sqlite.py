@@ -2,15 +2,19 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from django.db import connection, models
+from filelock import FileLock
 
 from trials.models import Allocation
 from trials.record.rows import Write, columns_of, rows_of
+
+_ROOMY_CACHE_KB = 64_000
 
 _next_in_line, _writer = threading.Lock(), threading.Lock()
 
@@ -26,6 +30,20 @@ def turn() -> Iterator[None]:
         _writer.release()
 
 
+def alone(trial_id: int) -> AbstractContextManager[object]:
+    return FileLock(Path(connection.settings_dict["NAME"]).with_name("locks") / str(trial_id))
+
+
+def room_for_indexes() -> AbstractContextManager[None]:
+    """With the usual small cache, subjects in no order would each cost a page read and written."""
+    return _pragma("cache_size", -_ROOMY_CACHE_KB)
+
+
+def copies_lag(trial_id: int, outcomes: int) -> bool:
+    sql = "SELECT 1 FROM trials_hold WHERE trial_id = %s AND outcomes < %s"
+    return bool(query(sql, trial_id, outcomes))
+
+
 def query(sql: str, *values: Any) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, values)
@@ -34,7 +52,8 @@ def query(sql: str, *values: Any) -> list[Any]:
 
 def lock(columns: str, slug: str) -> list[Any]:
     """The transaction already holds the whole database."""
-    return query(f"SELECT {columns} FROM trials_trial WHERE slug = %s", slug)
+    is_held = "id IN (SELECT trial_id FROM trials_hold)"
+    return query(f"SELECT {columns}, {is_held} FROM trials_trial WHERE slug = %s", slug)
 
 
 def find_allocations(trial_id: int, column: str, wanted: str) -> list[Allocation]:
@@ -59,12 +78,18 @@ def write(writes: Sequence[Write], update: str, values: list[Any]) -> None:
 
 def empty_log() -> None:
     """The write-ahead log keeps its largest size, and old pages with erased ids in them."""
-    ((patience,),) = query("PRAGMA busy_timeout")
-    query("PRAGMA busy_timeout = 100")  # Writers wait while this waits for readers.
-    try:
+    with _pragma("busy_timeout", 100):  # Writers wait while this waits for readers.
         query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def _pragma(name: str, value: int) -> Iterator[None]:
+    ((usual,),) = query(f"PRAGMA {name}")
+    query(f"PRAGMA {name} = {value}")
+    try:
+        yield
     finally:
-        query(f"PRAGMA busy_timeout = {patience}")
+        query(f"PRAGMA {name} = {usual}")
 
 
 def _records(write: Write) -> list[list[Any]]:

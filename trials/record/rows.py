@@ -8,6 +8,14 @@ from django.db import models
 
 Row = TypeVar("Row", bound=models.Model)
 
+# The columns in which an allocation keeps a copy of where the outcome log has left it.
+SETTLED = ("status", "value", "answered", "answer", "observed_at", "revision")
+
+
+class Statement(NamedTuple):
+    sql: str
+    values: list[Any]
+
 
 class Write(NamedTuple):
     """Rows of one table. Those that may exist already name the columns to overwrite."""
@@ -22,6 +30,18 @@ class Write(NamedTuple):
     def insert(self, source: str) -> str:
         """The statement that stores what `source` selects."""
         return _insert(self.model, self.overwrite, source)
+
+
+def insert_from(
+    model: type[models.Model], source: str, taken: dict[str, str], given: dict[str, Any]
+) -> Statement:
+    """Each column is `taken` from the source by an expression, `given`, or left at its default."""
+    values = defaults(model) | given
+    selected = ", ".join(taken.get(name, "%s") for name in values)
+    return Statement(
+        f"INSERT INTO {model._meta.db_table} ({', '.join(values)}) SELECT {selected} FROM {source}",
+        [value for name, value in values.items() if name not in taken],
+    )
 
 
 def new_row(model: type[Row], **values: Any) -> Row:

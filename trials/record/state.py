@@ -12,7 +12,7 @@ from allocation.engine import Engine
 from trials.ids import AllocationIds
 from trials.models import Trial
 from trials.problems import Problem
-from trials.record import designs, storage
+from trials.record import designs, holding, storage
 from trials.record.archive import StoredArchive
 
 
@@ -59,6 +59,7 @@ class TrialState:
         self.engine.load_shared(bytes(self.trial.state))
         for arm, data in arms.items():
             self.engine.load_arm(arm, data)
+        holding.wait_for_copies(self.trial)
         return self.trial.position >= since
 
     def arm_number(self, key: str, field: str | None = None, status: int = 422) -> int:

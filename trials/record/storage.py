@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from django.db import connection
 from pydantic_core import to_json
@@ -23,8 +23,19 @@ _MOVING = (
 )
 
 
+class Locked(NamedTuple):
+    trial_id: int
+    seed: str
+    version: int
+    position: int
+    is_held: bool
+
+
 class _Dialect(Protocol):
     def turn(self) -> AbstractContextManager[None]: ...
+    def alone(self, trial_id: int) -> AbstractContextManager[object]: ...
+    def room_for_indexes(self) -> AbstractContextManager[None]: ...
+    def copies_lag(self, trial_id: int, outcomes: int) -> bool: ...
     def query(self, sql: str, *values: Any) -> list[Any]: ...
     def lock(self, columns: str, slug: str) -> list[Any]: ...
     def find_allocations(self, trial_id: int, column: str, wanted: str) -> list[Allocation]: ...
@@ -37,10 +48,25 @@ def turn() -> AbstractContextManager[None]:
     return _dialect().turn()
 
 
-def lock(slug: str) -> tuple[str, int, int] | None:
-    """Hold the trial until the transaction ends. Returns its seed, version and position."""
-    found = _dialect().lock("seed, version, version + sequence + outcomes", slug)
-    return found[0][:3] if found else None
+def lock(slug: str) -> Locked | None:
+    """Keep the trial until the transaction ends."""
+    found = _dialect().lock("id, seed, version, version + sequence + outcomes", slug)
+    return Locked(*found[0][:5]) if found else None
+
+
+def alone(trial_id: int) -> AbstractContextManager[object]:
+    """Around a hold on the trial. It waits for any other, and ends if its process dies."""
+    return _dialect().alone(trial_id)
+
+
+def room_for_indexes() -> AbstractContextManager[None]:
+    """Around statements that change many rows."""
+    return _dialect().room_for_indexes()
+
+
+def copies_lag(trial: Trial) -> bool:
+    """Whether the trial counts outcomes that were added under a hold that is still there."""
+    return _dialect().copies_lag(trial.pk, trial.outcomes)
 
 
 def changes_since(trial: Trial, position: int) -> tuple[dict[str, Any], dict[int, bytes]] | None:

@@ -1,6 +1,6 @@
 """Creating, copying and deleting trials."""
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 
 from allocation.design import TrialDesign
 from trials.access import Actor, Right
@@ -8,7 +8,7 @@ from trials.background import alarm
 from trials.inputs import TrialCopy
 from trials.models import AuditAction, Preparation, Trial, TrialStatus
 from trials.problems import Problem, invalid, parse
-from trials.record import designs, storage
+from trials.record import designs, holding
 from trials.record.receipts import Once, at_most_once
 from trials.record.state import reading, unknown_trial
 from trials.services import audit
@@ -41,17 +41,24 @@ def copy_trial(actor: Actor, slug: str, data: object, once: Once | None = None) 
         return create_trial(actor, designs.amended(state.design, {}) | defaults | given, once)
 
 
-@transaction.atomic
 def delete_trial(actor: Actor, slug: str) -> None:
     actor.require(Right.CHANGE, slug)
-    if not storage.lock(slug):
+    # Its allocations and outcomes, which may be millions, go when the hold is let go.
+    trial_id = _deletable(slug=slug).pk
+    with holding.holding(trial_id), holding.one_slice():
+        trial = _deletable(pk=trial_id)
+        trial.delete()
+        audit.note(actor, AuditAction.DELETED, f"the trial {slug}, at hash {trial.chain}", None)
+
+
+def _deletable(**which: object) -> Trial:
+    trial = Trial.objects.filter(**which).first()
+    if trial is None:
         raise unknown_trial()
-    trial = Trial.objects.get(slug=slug)
     if trial.status not in (TrialStatus.DRAFT, TrialStatus.ARCHIVED):
         detail = f"This trial is {trial.status}. Only a draft or archived trial can be deleted."
         raise Problem(409, "trial_in_use", detail)
-    trial.delete()
-    audit.note(actor, AuditAction.DELETED, f"the trial {slug}, at hash {trial.chain}", None)
+    return trial
 
 
 def _store(actor: Actor, new: TrialDesign, simulated: bool) -> str:
@@ -59,7 +66,7 @@ def _store(actor: Actor, new: TrialDesign, simulated: bool) -> str:
     trial = Trial(slug=new.slug, name=new.name, status=new.status, simulated=simulated)
     changes = designs.difference(None, new) | {"name": new.name, "status": new.status}
     try:
-        designs.store(trial, new, changes, actor.name, "")
+        designs.store(trial, new, designs.amend(trial, new, changes, actor.name, ""))
     except IntegrityError:
         raise Problem(409, "slug_taken", "Another trial has this slug.", "slug") from None
     Preparation.objects.create(trial=trial)

@@ -1,4 +1,4 @@
-"""Making a draft count, in one transaction, on a trial that has moved on since it was judged."""
+"""Making a draft count, all at once, on a trial that has moved on since it was judged."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -10,12 +10,15 @@ from django.db.models import QuerySet
 
 from allocation.design import Design
 from trials.access import Actor
+from trials.background import alarm
 from trials.files.outcomes import OutcomeRow
 from trials.models import Allocation, AuditAction, Import, Outcome
 from trials.problems import Problem, parse
-from trials.record import bulk, designs, group
+from trials.record import bulk, designs, holding
 from trials.record.ledger import Ledger
-from trials.services import audit, design_rules, outcomes
+from trials.record.rows import Statement
+from trials.record.state import TrialState
+from trials.services import audit, design_rules, keys, outcomes
 from trials.services.silence import status_of
 from trials.transfer.claims import Claim
 from trials.transfer.draft import Draft, Tally
@@ -31,31 +34,29 @@ class Outdated(Exception):
 def publish(
     actor: Actor, draft: Draft, progress: Callable[[float], None], finish: Callable[[Tally], None]
 ) -> None:
-    """`finish` is called inside the transaction, and can still undo it by raising."""
-
-    def action(ledger: Ledger) -> list[Allocation]:
+    """`finish` is called inside the last transaction, and can still undo it by raising."""
+    trial = draft.state.trial
+    with holding.holding(trial.pk):
         if draft.is_imported():
             draft.count_as_repeat()
+            finish(draft.tally)
+            return
+        ledger = Ledger(TrialState.load(trial.slug))
+        design_rules.require_not_archived(ledger)
+        _check_same_rules(ledger, draft)
+        _add_arms(ledger, actor, draft.tally["new_arms"])
+        if ledger.design.space:
+            _add_scores(ledger, actor, draft)
         else:
-            design_rules.require_not_archived(ledger)
-            _check_same_rules(ledger, draft)
-            _add_arms(ledger, actor, draft.tally["new_arms"])
-            if ledger.design.space:
-                _add_scores(ledger, actor, draft)
-            else:
-                with bulk.copying(ledger):
-                    _add_outcomes(ledger, actor, draft, progress)
+            holding.in_slices(_add_outcomes(ledger, actor, draft), progress)
+        with holding.one_slice():
+            keys.confirm(actor)
+            ledger.close()
             Import.objects.create(trial=ledger.trial, digest=draft.table.digest, actor=actor.name)
             what = f"{draft.tally['recorded']:,} outcomes from a file"
             audit.note(actor, AuditAction.IMPORTED, what, ledger.trial)
-        finish(draft.tally)
-        return []
-
-    # Not through the queue, whose leader may be a thread that cannot see the staged rows.
-    request = group.Request(actor, action)
-    group.commit(draft.state.trial.slug, lambda: [request])
-    if isinstance(request.result, Exception):
-        raise request.result
+            finish(draft.tally)
+    alarm.ring(trial.slug)
 
 
 def _check_same_rules(ledger: Ledger, draft: Draft) -> None:
@@ -69,9 +70,9 @@ def _check_same_rules(ledger: Ledger, draft: Draft) -> None:
         raise Outdated
 
 
-def _add_arms(ledger: Ledger, actor: Actor, keys: list[str]) -> None:
-    if keys:
-        added = {"arms": [{"key": key} for key in keys]}
+def _add_arms(ledger: Ledger, actor: Actor, new_arms: list[str]) -> None:
+    if new_arms:
+        added = {"arms": [{"key": key} for key in new_arms]}
         design = parse(Design, designs.amended(ledger.design, added))
         design_rules.check_design(ledger, design)
         ledger.amend(design, actor.name, "Named in an imported file.")
@@ -87,23 +88,20 @@ def _add_scores(ledger: Ledger, actor: Actor, draft: Draft) -> None:
         raise Outdated from problem
 
 
-def _add_outcomes(
-    ledger: Ledger, actor: Actor, draft: Draft, progress: Callable[[float], None]
-) -> None:
+def _add_outcomes(ledger: Ledger, actor: Actor, draft: Draft) -> Iterator[Statement]:
     """In the file's order. Rows that a request has overtaken go the way of any report."""
     stage, overtaken = draft.stage, deque(_overtaken(ledger, draft))
     try:
         for part in stage.parts:
-            progress(part.start / stage.size)
             copier = bulk.Copier(ledger, part, actor.name)
-            copier.allocate()
+            yield from copier.allocate()
             done = part.start
             while overtaken and overtaken[0].start in copier.places:
                 claim = overtaken.popleft()
-                copier.settle(range(done, claim.start))
+                yield from copier.settle(range(done, claim.start))
                 _report(ledger, actor, claim, draft.tally)
                 done = claim.stop
-            copier.settle(range(done, copier.places.stop))
+            yield from copier.settle(range(done, copier.places.stop))
     except Problem as problem:
         raise Outdated from problem
     except ValueError as error:

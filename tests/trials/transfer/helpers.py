@@ -1,6 +1,8 @@
 import csv
 import io
 
+from django.db import connection
+
 from trials.background import jobs
 
 NUMERIC = {"outcome": {"type": "numeric"}}
@@ -26,6 +28,13 @@ def bad_rows(api, trial, content, **choices):
     job = finished(api, send(api, trial, content, **choices))
     assert job["status"] == "failed"
     return [(each["row"], each["column"]) for each in job["problem"]["errors"]]
+
+
+def closing_connection(work):
+    try:
+        return work()
+    finally:
+        connection.close()
 
 
 def totals(api, trial, *names):

@@ -6,9 +6,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
 
-from tests.trials.transfer.helpers import totals
+from tests.trials.transfer.helpers import closing_connection, totals
 from trials.access import COMMAND_LINE
 from trials.problems import Problem
 from trials.transfer import imports
@@ -41,13 +40,6 @@ def run(trial, text, meanwhile=lambda: None):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(imports, "publish", delayed)
         return imports.run(COMMAND_LINE, trial, io.BytesIO(text.encode()), {})
-
-
-def closing_connection(work):
-    try:
-        return work()
-    finally:
-        connection.close()
 
 
 def test_an_equal_report_that_comes_first_counts_once(api):
