@@ -18,14 +18,18 @@ _CLOSED = {
 
 
 class Closed(Exception):
-    """The trial cannot make the allocations that were asked for. `code` says why."""
+    """The trial cannot make the allocations that were asked for. `code` says why.
 
-    def __init__(self, code: str, message: str) -> None:
+    `room` is how many it could still make, where that is known, and otherwise 0. It is kept out
+    of the message, since not every caller may learn it.
+    """
+
+    def __init__(self, code: str, message: str, room: int = 0) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.room = code, room
 
     @classmethod
-    def from_status(cls, status: int, count: int = 1) -> "Closed":
+    def from_status(cls, status: int, count: int = 1, room: int = 0) -> "Closed":
         code, message = _CLOSED[status]
         wanted = "another allocation" if count == 1 else f"{count:,} more allocations"
-        return cls(code, message.format(wanted))
+        return cls(code, message.format(wanted), room)

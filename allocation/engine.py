@@ -294,10 +294,8 @@ class Engine:
             self.cache.fill()
 
     def _closed(self, status: int, count: int) -> Closed:
-        closed, horizon = Closed.from_status(status, count), self.design.horizon
-        if status == limits.TRIAL_FULL and horizon is not None and horizon > self.enrolled:
-            return Closed(closed.code, f"{closed} Ask for {horizon - self.enrolled:,} at most.")
-        return closed
+        room = (self.design.horizon or 0) - self.enrolled if status == limits.TRIAL_FULL else 0
+        return Closed.from_status(status, count, max(room, 0))
 
     def _require(self, arm: int, status: str, count: int = 1) -> None:
         if self.state.arms[status][arm] < count:

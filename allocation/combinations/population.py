@@ -62,9 +62,9 @@ class Population:
         """Changes nothing. Raises `Closed` if too few are left that have not been tried."""
         codes = self._queue(count)[:count]
         if len(codes) < count:
-            left = f"Only {len(codes):,} allowed combinations are" if codes else "None is"
+            left = "Too few allowed combinations are" if codes else "None is"
             detail = f'{left} left untried. Add levels, or set "repeats" to true.'
-            raise Closed("combinations_exhausted", detail)
+            raise Closed("combinations_exhausted", detail, room=len(codes))
         return [Member(code, self._place(at)[0]) for at, code in enumerate(codes)]
 
     def rest_of_generation(self) -> list[Member]:

@@ -32,8 +32,9 @@ def test_the_horizon_is_exact_and_a_batch_is_all_or_nothing():
     engine = make_engine(horizon=5)
     engine.enrol([0] * 9, external=True)
     arms = allocate(engine, 3)
-    with pytest.raises(Closed, match="Ask for 2 at most"):
+    with pytest.raises(Closed, match="no room for 3 more") as closed:
         engine.decide(3)
+    assert closed.value.room == 2
     allocate(engine, 2)
     assert refusal(engine.decide) == "trial_full"
     assert chances(engine) == [0, 0, 0]

@@ -110,10 +110,11 @@ def _run_all(ledger: Ledger, group: list[Request]) -> list[Done | Problem]:
     ]
 
 
-def refusal(error: Closed | BadStratum) -> Problem:
+def refusal(error: Closed | BadStratum, tell_room: bool = True) -> Problem:
     """Why the engine would not allocate, as an answer."""
     if isinstance(error, Closed):
-        return Problem(409, error.code, str(error))
+        advice = f" Ask for {error.room:,} at most." if error.room and tell_room else ""
+        return Problem(409, error.code, f"{error}{advice}")
     return invalid("stratum", str(error))
 
 

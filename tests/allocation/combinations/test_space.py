@@ -98,6 +98,15 @@ def test_without_repeats_exactly_the_allowed_combinations_come_once_each(rules, 
         population.next_members(1)
 
 
+def test_how_many_are_left_untried_is_handed_over_but_not_said():
+    population = population_of({"repeats": False}, factors={"a": [0, 1, 2], "b": [0, 1, 2]})
+    population.enrol(population.next_members(2))
+    with pytest.raises(Closed, match="Too few") as closed:
+        population.next_members(8)
+    assert closed.value.room == 7
+    assert "7" not in str(closed.value)
+
+
 @pytest.mark.parametrize("method", ["guided", "classic"])
 def test_fixed_slots_and_forbidden_pairs_hold_even_when_breaking_them_would_pay(method):
     no_two_running = [{str(slot): "A", str(slot + 1): "A"} for slot in range(1, 32)]
