@@ -3,6 +3,7 @@
 import numpy as np
 
 from allocation.design import Design
+from allocation.guard_design import GUARD_RAILS
 from allocation.policies.explore_then_commit import ExploreThenCommit
 from allocation.records import Floats
 from allocation.simulation import world
@@ -44,6 +45,9 @@ def _subgaussian_sd(truth: world.World) -> float | None:
 def _is_plain(design: Design, experiment: Experiment) -> bool:
     scenario = experiment.scenario
     if scenario.batch > 1 or scenario.delay or scenario.lost or scenario.drift or design.budget:
+        return False
+    overruled = any(getattr(design, name) for name in GUARD_RAILS)
+    if overruled or (design.stopping and design.stopping.act):
         return False
     fields = {"key", "label", "payload"}
     return all(arm.model_dump(exclude_defaults=True).keys() <= fields for arm in design.arms)

@@ -75,3 +75,17 @@ def test_the_bound_takes_binary_outcomes_to_have_an_sd_of_a_half():
 def test_no_bound_is_shown_where_it_does_not_hold(m, arms, world):
     found = result(commit(m, arms, outcome=NUMERIC), **{"means": [0, 1], "runs": 2} | world)
     assert found.regret_bound is None
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"burn_in": 200},
+        {"min_probability": 0.4},
+        {"max_probability": 0.6},
+        {"block_size": 200},
+        {"stopping": {"drop": {"probability": 0.4}, "after": 2, "act": True}},
+    ],
+)
+def test_no_bound_is_shown_where_the_policy_is_overruled(rules):
+    assert result(commit(10, **rules), means=[0.9, 0.1], runs=2).regret_bound is None
