@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from allocation import events, limits, step
+from allocation.amending import check_amendment, keeps_held_shares, keeps_permuted_blocks
 from allocation.blocks import begins_block
+from allocation.checks import Numbers, Values, arm_numbers, arms_and_values, check_moves
 from allocation.closed import Closed
 from allocation.combinations.population import Population
 from allocation.design import Design
 from allocation.evidence import fade, refresh
-from allocation.fields import LARGEST
 from allocation.guards import keep_fresh, open_block
 from allocation.indices.cache import IndexCache, TileStore
 from allocation.packing import pack, packed_size, unpack
@@ -22,9 +23,6 @@ from allocation.strata import BadStratum, Strata
 from allocation.views import ArmView, arm_views
 
 __all__ = ["ArmView", "BadStratum", "Closed", "Counts", "Decision", "Engine"]
-
-Numbers = Sequence[int] | Ints
-Values = Sequence[float] | Floats
 
 
 class Decision(NamedTuple):
@@ -99,7 +97,7 @@ class Engine:
 
     def enrol(self, arms: Numbers, external: bool = False, stratum: str | None = None) -> None:
         """Make one decision's allocations pending; or raise `Closed` or `BadStratum`, unchanged."""
-        state, chosen = self.state, self._numbers(arms)
+        state, chosen = self.state, arm_numbers(self.design, arms)
         if not external:
             self._admit(chosen, stratum)
         if stratum is None or external:
@@ -116,7 +114,7 @@ class Engine:
 
     def check(self, arms: Numbers, values: Values) -> None:
         """Raise ValueError if these outcomes, in this order, cannot have happened."""
-        self._checked(arms, values)
+        check_moves(self.design, self.state, *arms_and_values(self.design, arms, values))
 
     def observe(self, arms: Numbers, values: Values, *, corrected: bool = False) -> None:
         """Pending allocations get their outcomes, in this order.
@@ -124,7 +122,9 @@ class Engine:
         A `corrected` outcome may be any of a project's past moves, so its stage is not checked.
         """
         state = self.state
-        numbers, outcomes = (self._outcomes if corrected else self._checked)(arms, values)
+        numbers, outcomes = arms_and_values(self.design, arms, values)
+        if not corrected:
+            check_moves(self.design, state, numbers, outcomes)
         wanted = Counter(numbers.tolist())
         for arm, count in wanted.items():
             self._require(arm, "pending", count)
@@ -154,7 +154,7 @@ class Engine:
 
     def relearn(self, arms: Numbers, values: Values) -> None:
         """Rebuild what depends on order from all counted outcomes, in the record's order."""
-        state, (numbers, outcomes) = self.state, self._outcomes(arms, values)
+        state, (numbers, outcomes) = self.state, arms_and_values(self.design, arms, values)
         self._clear_order()
         if self.order_matters:
             events.relearn(state.trial, state.arms, state.memory, numbers, outcomes)
@@ -163,21 +163,10 @@ class Engine:
 
     def amend(self, design: Design) -> None:
         """Go on under a new design, whose arms start with the present ones. Totals are kept."""
-        old, kept = self.state, len(self.design.arms)
-        if len(design.arms) < kept:
-            raise ValueError("Arms can be retired, but not removed.")
-        if design.outcome.type != self.design.outcome.type and old.trial["clock"]:
-            raise ValueError("The type of outcome cannot change once there are outcomes.")
-        for number in np.flatnonzero(old.arms["stage"] > 0).tolist():
-            was, stage = self.design.arms[number], old.arms["stage"][number]
-            if (
-                design.arms[number].stage_numbers.get(str(self.design.show_value(number, stage)))
-                != stage
-            ):
-                raise ValueError(f'"{was.key}" must keep its present stage, in the same position.')
-        new = State(design, self._seed)
+        check_amendment(self.design, self.state, design)
+        old, new = self.state, State(design, self._seed)
         new.stored_trial[:] = old.stored_trial
-        new.stored_arms[:kept] = old.stored_arms
+        new.stored_arms[: len(old.arms)] = old.stored_arms
         self._carry_blocks(design, new)
         self.design, self.state = design, new
         if new.recall != old.recall:
@@ -251,11 +240,11 @@ class Engine:
     def _carry_blocks(self, design: Design, new: State) -> None:
         """A block goes on under the new design, unless what it was made from has changed."""
         strata = Strata(design, new)
-        if _permuting(new) == _permuting(self.state):
+        if keeps_permuted_blocks(self.state, new):
             strata.take_over(self._strata)
         else:
             self._restart(new, "block_repeats", "block_used")
-        if _holding(design) != _holding(self.design):
+        if not keeps_held_shares(self.design, design):
             self._restart(new, "held_for", "held")
         self._strata = strata
 
@@ -276,7 +265,7 @@ class Engine:
         return chosen
 
     def _step_among(self, chosen: Ints, eligible: Sequence[int]) -> int:
-        marks, numbers = self.state.arms["eligible"], self._numbers(eligible)
+        marks, numbers = self.state.arms["eligible"], arm_numbers(self.design, eligible)
         try:
             marks[:] = False
             marks[numbers] = True
@@ -304,43 +293,3 @@ class Engine:
     def _clear_order(self) -> None:
         self._changed.update(np.flatnonzero(self.state.arms["learned"]).tolist())
         self.state.clear_order()
-
-    def _numbers(self, arms: Numbers) -> Ints:
-        """Checked here, because compiled code does not look before it indexes."""
-        numbers = np.array(arms, np.int64)
-        listed = numbers.tolist()
-        if listed and not 0 <= min(listed) <= max(listed) < len(self.design.arms):
-            raise ValueError(f"Arms are numbered from 0 to {len(self.design.arms) - 1}.")
-        return numbers
-
-    def _outcomes(self, arms: Numbers, values: Values) -> tuple[Ints, Floats]:
-        numbers, outcomes = self._numbers(arms), np.array(values, np.float64)
-        if numbers.shape != outcomes.shape:
-            raise ValueError("Give one value for each arm.")
-        if self.design.outcome.type == "binary":
-            for value in set(outcomes.tolist()):
-                self.design.outcome.read(value)
-        elif not (np.abs(outcomes) <= LARGEST).all():
-            raise ValueError("An outcome is a finite number within ±1e100.")
-        return numbers, outcomes
-
-    def _checked(self, arms: Numbers, values: Values) -> tuple[Ints, Floats]:
-        numbers, outcomes = self._outcomes(arms, values)
-        if self.design.outcome.type == "staged":
-            reached: dict[int, int] = {}
-            for arm, value in zip(numbers.tolist(), outcomes.tolist(), strict=True):
-                stage = reached.get(arm, int(self.state.arms[arm]["stage"]))
-                self.design.arms[arm].check_move(stage, int(value))
-                reached[arm] = int(value)
-        return numbers, outcomes
-
-
-def _permuting(state: State) -> tuple[object, ...]:
-    """What permuted blocks are made from."""
-    return state.arms["part"].tolist(), state.trial["repeats"], state.trial["random_block_sizes"]
-
-
-def _holding(design: Design) -> tuple[object, ...]:
-    """What the shares that are held for a block are made from, apart from evidence."""
-    arms = [(arm.retired, arm.control) for arm in design.arms]
-    return design.policy, design.outcome, design.block_size, design.control_share, arms

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from allocation.fields import LARGEST, Number, Positive, Strict, refuse
 
 TEN_YEARS = 10 * 366 * 86_400
+OUT_OF_RANGE = "An outcome is a finite number within ±1e100."
 
 
 class OutcomeDesign(Strict):
@@ -46,7 +47,7 @@ class OutcomeDesign(Strict):
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise ValueError("A numeric outcome is a number, without quotes.")
         if not abs(value) <= LARGEST:
-            raise ValueError("An outcome is a finite number within ±1e100.")
+            raise ValueError(OUT_OF_RANGE)
         if self.min is not None and value < self.min:
             raise ValueError(f"{value} is below this trial's min of {self.min:.15g}.")
         if self.max is not None and value > self.max:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from allocation.amending import keeps_permuted_blocks
 from allocation.closed import Closed
-from allocation.engine import Engine, _permuting
+from allocation.engine import Engine
 from allocation.inference.performing import END, STEP, Mind, Take, perform
 from allocation.inference.pointers import taking_rules
 from allocation.inference.scores import SCORE, Scores
@@ -68,7 +69,7 @@ class Replay:
         if scene.design is not engine.design:
             before = engine.state
             engine.amend(scene.design)
-            if _permuting(before) != _permuting(engine.state):
+            if not keeps_permuted_blocks(before, engine.state):
                 take = take._replace(blocks=self._no_blocks(scene))
         if engine.order_matters and scene.start:
             order = self._counted(scene.start)
