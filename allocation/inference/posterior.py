@@ -6,18 +6,8 @@ import numpy as np
 
 from allocation.compiled import kernel
 from allocation.evidence import fade, refresh_all
-from allocation.policies.chances import (
-    _BELOW,
-    _HIGH,
-    _LOW,
-    _NEGLIGIBLE,
-    _TWINS,
-    _add_cell,
-    _describe,
-    _number_posteriors,
-    _step,
-    set_chances,
-)
+from allocation.policies import posterior_grid as grid
+from allocation.policies.chances import set_chances
 from allocation.policies.estimates import believe
 from allocation.records import BINARY, EVERYTHING, FIRST, Arms, Floats, Trial
 
@@ -52,11 +42,8 @@ def expected_losses(binary: bool, arms: Arms) -> Floats:
             numbers[doubtful], doubtful = number, doubtful + 1
         elif arm.open:
             sure = max(sure, arm.estimate)
-    columns, distinct = _number_posteriors(arms, numbers[:doubtful])
-    origin, table = 0.0 if binary else leader, np.zeros((_BELOW + 3, distinct))
-    for at in range(doubtful):
-        _describe(binary, arms[numbers[at]], origin, table, columns[at])
-        table[_TWINS, columns[at]] += 1
+    origin = 0.0 if binary else leader
+    table, _ = grid.tabulate(binary, arms, numbers[:doubtful], origin)
     best = _expected_best(binary, table, sure - origin)
     losses = np.empty(len(arms))
     for number in range(len(arms)):
@@ -72,20 +59,17 @@ def _mean_at(binary: bool, point: float) -> float:
 @kernel
 def _expected_best(binary: bool, table: Floats, sure: float) -> float:
     """The grid's top less ∫ P(all lie below x) dx, by Simpson's rule on the chances' own grid."""
-    top, bottom = -math.inf, sure
-    if binary:
-        bottom = float(np.log(max(sure, 0.0)) - np.log1p(-max(sure, 0.0)))
-    for column in range(table.shape[1]):
-        top, bottom = max(top, table[_HIGH, column]), max(bottom, table[_LOW, column])
+    least = float(np.log(max(sure, 0.0)) - np.log1p(-max(sure, 0.0))) if binary else sure
+    top, bottom = grid.span(table, least)
     best, all_below = max(_mean_at(binary, top), sure), 1.0
-    while top > bottom and all_below > _NEGLIGIBLE:
-        following = max(min(top - _step(table, top), np.nextafter(top, -math.inf)), bottom)
-        all_below = _add_cell(binary, table, top, following)
+    while top > bottom and all_below > grid.NEGLIGIBLE:
+        following = grid.next_point(table, top, bottom)
+        all_below = grid.add_cell(binary, table, top, following)
         for row, weight in enumerate((1.0, 4.0, 1.0)):
             mean = _mean_at(binary, top + (following - top) * row / 2)
             height = weight * (mean * (1 - mean) if binary else 1.0)
             for column in range(table.shape[1]):
-                height *= table[_BELOW + row, column] ** int(table[_TWINS, column])
+                height *= table[grid.BELOW + row, column] ** int(table[grid.TWINS, column])
             best -= height * (top - following) / 6
         top = following
     return best

@@ -8,11 +8,12 @@ from pydantic import Field
 
 from allocation.compiled import kernel
 from allocation.limits import BY_PLACES, OK
-from allocation.policies.chances import are_twins, set_chances, sure_value
+from allocation.policies.chances import set_chances, sure_value
 from allocation.policies.contract import Rule, Tiles
 from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
 from allocation.policies.places import top_score
+from allocation.policies.posterior_grid import are_twins
 from allocation.randomness import beta_log_odds, normal_pair, uniform
 from allocation.records import BINARY, Arm, Arms, Floats, Trial
 
