@@ -13,6 +13,7 @@ from allocation.combinations.population import Member, Population, Score
 from allocation.combinations.space import Genes
 from allocation.combinations.summit import summit
 from allocation.design import Design
+from allocation.progress import Progress, unwatched
 from allocation.records import Floats
 
 World = Callable[[Generator], Landscape]
@@ -66,7 +67,7 @@ def simulate(
     timing: Timing,
     runs: int,
     seed: int = 0,
-    progress: Callable[[float], None] = lambda done: None,
+    progress: Progress = unwatched,
 ) -> dict[str, Any]:
     """Each figure as its mean and standard error over the runs.
 

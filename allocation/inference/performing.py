@@ -11,21 +11,12 @@ from allocation.inference import script
 from allocation.inference.scores import Scores, add_decision, close_block
 from allocation.inference.script import DRAWN, EXTERNAL, OBSERVED, PENDING, Tape
 from allocation.limits import OK
+from allocation.loops import Mind, borrowed
 from allocation.policies.contract import Rule, Tiles
 from allocation.records import Arms, Floats, Ints, Trial
-from allocation.simulation.borrowing import borrowed
 from allocation.step import compiled_decide
 
 STEP, END, HAS_BLOCKS = range(3)  # of `Take.cursor`
-
-
-class Mind(NamedTuple):
-    """The arrays of a `State`."""
-
-    trials: NDArray[Any]
-    arms: Arms
-    memory: Floats
-    constants: Floats
 
 
 class Take(NamedTuple):

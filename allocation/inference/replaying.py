@@ -7,15 +7,14 @@ import numpy as np
 from allocation.amending import keeps_permuted_blocks
 from allocation.closed import Closed
 from allocation.engine import Engine
-from allocation.inference.performing import END, STEP, Mind, Take, perform
-from allocation.inference.pointers import taking_rules
+from allocation.inference.performing import END, STEP, Take, perform
 from allocation.inference.scores import SCORE, Scores
 from allocation.inference.script import FIRST, KIND, OBSERVED, PENDING, NoAnswer, Scene, Script
 from allocation.limits import MISSING, OK
+from allocation.loops import Mind, taking_rules
+from allocation.progress import Progress
 from allocation.randomness import secret_key
 from allocation.records import Ints
-
-Progress = Callable[[float], None]
 
 _SLICE = 20_000  # steps × arms between two reports of progress
 _NO_SCORES = np.zeros(0, SCORE)

@@ -6,13 +6,13 @@ policy and however the subjects drift.
 """
 
 import hashlib
-from functools import partial
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from allocation.inference.replaying import Progress, Replay
+from allocation.inference.replaying import Replay
 from allocation.inference.script import DRAWN, NoAnswer, Script, Tape
+from allocation.progress import Progress, part_of, unwatched
 from allocation.records import Ints
 
 _FEWEST_CHANCES = 10
@@ -60,17 +60,17 @@ def rerandomise(
     script: Script,
     seed: bytes,
     replays: int = 1999,
-    progress: Progress = lambda share: None,
+    progress: Progress = unwatched,
 ) -> Rerandomisation:
     """`seed` is the trial's. The replays' seeds follow from it, so a repeat gives the same p."""
     replay = Replay(script)
     spread = Spread(replay.tape)
     _check(script, replay.tape, len(spread.tested))
-    replay.confirm(seed, partial(_part, progress, 0, replays + 1))
+    replay.confirm(seed, part_of(progress, 0, replays + 1))
     own, as_extreme = spread(replay.tape.arms), 0
     for number in range(1, replays + 1):
         other = hashlib.sha256(b"replay %d of " % number + seed).digest()
-        arms = replay.play(other, partial(_part, progress, number, replays + 1))
+        arms = replay.play(other, part_of(progress, number, replays + 1))
         as_extreme += spread(arms) >= own - _ROUNDING * (own + _ROUNDING)
     return Rerandomisation(
         p_value=(1 + as_extreme) / (1 + replays),
@@ -80,10 +80,6 @@ def rerandomise(
         outcomes=len(spread.tested),
         cautions=_cautions(script, replay.tape),
     )
-
-
-def _part(progress: Progress, done: int, parts: int, share: float) -> None:
-    progress((done + share) / parts)
 
 
 def _check(script: Script, tape: Tape, outcomes: int) -> None:

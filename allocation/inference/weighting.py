@@ -13,10 +13,11 @@ from pydantic import BaseModel, Field
 from allocation.design import Design
 from allocation.inference.answers import Interval
 from allocation.inference.intervals import control_of, normal_quantile
-from allocation.inference.replaying import Progress, Replay
+from allocation.inference.replaying import Replay
 from allocation.inference.scores import SCORE, close_block
 from allocation.inference.script import DRAWN, KIND, NoAnswer, Script, Tape
 from allocation.policies.epsilon_greedy import EpsilonGreedy
+from allocation.progress import Progress, unwatched
 from allocation.records import Floats
 
 FEWEST_DRAWS = 20
@@ -51,7 +52,7 @@ class WeightedEstimates(BaseModel):
 
 
 def weighted_estimates(
-    script: Script, seed: bytes, confidence: float = 0.95, progress: Progress = lambda share: None
+    script: Script, seed: bytes, confidence: float = 0.95, progress: Progress = unwatched
 ) -> WeightedEstimates:
     """`seed` is the trial's: the record is replayed to find every arm's probabilities."""
     design, replay = script.design, Replay(script)

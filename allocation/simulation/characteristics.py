@@ -1,7 +1,6 @@
 """Operating characteristics: how often a design's answers are right, beside even randomisation."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,13 +8,14 @@ from allocation.design import Design
 from allocation.guard_design import GUARD_RAILS
 from allocation.inference.intervals import control_of
 from allocation.inference.stopping_design import BestRule, Stopping, why_no_sequences
+from allocation.progress import Progress, part_of, unwatched
 from allocation.simulation import marking, scoring
 from allocation.simulation.examiner import Examiner
 from allocation.simulation.experiment import Experiment
 from allocation.simulation.marking import Marker
 from allocation.simulation.player import Player
 from allocation.simulation.results import ArmCharacteristics, Characteristics, Coverage, Estimate
-from allocation.simulation.running import Progress, run_all
+from allocation.simulation.running import run_all
 from allocation.simulation.scenario import ScenarioError
 from allocation.simulation.tally import Tally
 from allocation.simulation.world import World
@@ -43,12 +43,12 @@ def characteristics(
     designs = [(name, _ruled(design, experiment)) for name, design in experiment.designs.items()]
     designs.append((EVEN, _even(designs[0][1])))
     wanted, null = experiment.scenario.calibrate, _null_world(experiment)
-    parts, found = _parts(progress, len(designs) * (3 if wanted else 2)), []
+    count, found = len(designs) * (3 if wanted else 2), []
+    parts = (part_of(progress, done, count) for done in range(count))
     for name, design in designs:
         if wanted:
-            design = _with_cut_off(
-                design, _calibrate(experiment, design, null, wanted, next(parts))
-            )
+            cut_off = _calibrate(experiment, design, null, wanted, next(parts))
+            design = _with_cut_off(design, cut_off)
         (alike,) = run_all(_Study(experiment, design, null), threads, next(parts))
         (given,) = run_all(_Study(experiment, design, experiment.world), threads, next(parts))
         found.append(_summary(experiment, name, design, alike, given))
@@ -58,15 +58,8 @@ def characteristics(
 def marked(experiment: Experiment, threads: int | None = None) -> list[ArmCharacteristics]:
     """The first design's bias and coverage alone, at a quarter of the cost of all its figures."""
     design = _ruled(experiment.first, experiment)
-    (tally,) = run_all(_Study(experiment, design, experiment.world), threads, lambda done: None)
+    (tally,) = run_all(_Study(experiment, design, experiment.world), threads, unwatched)
     return [_arm(design, number, tally) for number in range(len(design.arms))]
-
-
-def _parts(progress: Progress, count: int) -> Iterator[Progress]:
-    def part(done: int) -> Progress:
-        return lambda share: progress((done + share) / count)
-
-    return map(part, range(count))
 
 
 def _ruled(design: Design, experiment: Experiment) -> Design:

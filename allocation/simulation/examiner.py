@@ -77,7 +77,7 @@ class Examiner(Player):
         engine.amend(without(engine.design, arms))
         state = engine.state
         mind.trials[:], mind.arms[:], mind.memory[:] = state.trials, state.arms, state.memory
-        mind.trials[["key0", "key1"]], mind.strata[:] = keys, 0
+        mind.trials[["key0", "key1"]], self.book.strata[:] = keys, 0
         self._mind = mind._replace(constants=state.constants)
 
 

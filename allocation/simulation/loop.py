@@ -12,11 +12,11 @@ from allocation import events
 from allocation.blocks import swap_stratum
 from allocation.compiled import kernel
 from allocation.limits import MISSING, OK
+from allocation.loops import Mind, borrowed
 from allocation.policies.contract import Rule, Tiles
 from allocation.randomness import U, siphash, uniform
 from allocation.records import Arms, Floats, Ints, Trial
 from allocation.simulation import scoring, world
-from allocation.simulation.borrowing import borrowed
 from allocation.simulation.world import Record, Records, World, layout
 from allocation.step import compiled_decide
 
@@ -44,16 +44,6 @@ FLIGHT = layout(
 )
 
 
-class Mind(NamedTuple):
-    """What the server knows: the arrays of a `State`."""
-
-    trials: Records
-    arms: Arms
-    memory: Floats
-    constants: Floats
-    strata: Ints  # a row for each stratum that the design declares: its permuted block
-
-
 class Book(NamedTuple):
     """The simulator's own records."""
 
@@ -61,6 +51,7 @@ class Book(NamedTuple):
     scores: Records  # this run's SCORE, and a blank one
     flights: Records  # the latest allocations, in a ring whose length is a power of two
     chosen: Ints
+    strata: Ints  # a row for each stratum that the design declares: its permuted block
     marks: Ints  # the numbers of allocations at which the curves have points
     secrets: Records  # each run's trial keys
     rows: Floats  # each run's score
@@ -93,7 +84,7 @@ def _begin(mind: Mind, fresh: Mind, book: Book) -> None:
     mind.trials[0] = fresh.trials[0]
     for number in range(len(mind.arms)):
         mind.arms[number] = fresh.arms[number]
-    mind.strata[:] = 0
+    book.strata[:] = 0
     course, trial = book.courses[0], mind.trials[0]
     trial.key0, trial.key1 = book.secrets[course.finished, 0], book.secrets[course.finished, 1]
     book.scores[0] = book.scores[1]
@@ -115,7 +106,7 @@ def _run(
     arms, memory, constants = borrowed(mind.arms), borrowed(mind.memory), borrowed(mind.constants)
     truths, data, moves = borrowed(truth.truths), borrowed(truth.data), borrowed(truth.moves)
     tiles, flights, places = borrowed(tiles), borrowed(book.flights), borrowed(book.chosen)
-    marks, strata = book.marks, borrowed(mind.strata)
+    marks, strata = book.marks, borrowed(book.strata)
     while score.made < course.steps:
         if course.allowance <= 0:
             return PAUSED

@@ -8,8 +8,8 @@ import numpy as np
 
 from allocation.design import Design
 from allocation.indices.cache import IndexCache
-from allocation.inference.pointers import taking_rules
 from allocation.limits import MISSING, OK
+from allocation.loops import Mind, taking_rules
 from allocation.randomness import secret_key
 from allocation.records import UNLIMITED, Floats, Ints
 from allocation.simulation import loop
@@ -42,9 +42,8 @@ class Player:
         """With `keep_all`, `book.flights` ends up holding every allocation of the last run."""
         state = State(design, trial_seed(scenario.seed, 0))
         self._rules = state.plan, state.choose
-        strata = np.zeros((len(design.strata or ()), len(design.arms) + 1), np.int64)
-        self._fresh = loop.Mind(state.trials, state.arms, state.memory, state.constants, strata)
-        self._mind = loop.Mind._make(array.copy() for array in self._fresh)
+        self._fresh = Mind(state.trials, state.arms, state.memory, state.constants)
+        self._mind = Mind._make(array.copy() for array in self._fresh)
         self._world, self._seed, self._cache = world.copy(), scenario.seed, IndexCache()
         self._allowance = 1
         self.book = _book(design, scenario, steps, keep_all)
@@ -103,6 +102,7 @@ def _book(design: Design, scenario: Scenario, steps: int, keep_all: bool) -> loo
         scores,
         flights=np.zeros(1 << (kept - 1).bit_length(), loop.FLIGHT),
         chosen=np.zeros(scenario.batch, np.int64),
+        strata=np.zeros((len(design.strata or ()), len(design.arms) + 1), np.int64),
         marks=curve_marks(steps),
         secrets=np.zeros((0, 2), np.uint64),
         rows=np.zeros((0, 0)),

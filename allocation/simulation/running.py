@@ -3,16 +3,14 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 
+from allocation.progress import Progress
 from allocation.simulation.experiment import Experiment
 from allocation.simulation.player import Player
 from allocation.simulation.tally import Tally
-
-# Told the share that is done, from 0 to 1, several times a second. It raises to cancel.
-Progress = Callable[[float], None]
 
 _CHUNK_WORK = 2_000_000  # steps × arms
 _CHUNK_RUNS = 250

@@ -1,6 +1,5 @@
 """`nextarm simulate` for designs with factors or a schedule."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from allocation.combinations.policy import Genetic
 from allocation.combinations.simulation import TOP, Timing, World, simulate
 from allocation.combinations.space import Space
 from allocation.design import TrialDesign
+from allocation.progress import Progress, part_of
 from allocation.simulation import Scenario, figures
 from allocation.simulation.terminal import printable, titled
 from trials.files.combinations import CombinationFile, Factors
@@ -43,7 +43,7 @@ def run(
     bodies: list[tuple[Path, Json]],
     scenario: Scenario,
     options: Json,
-    progress: Callable[[float], None],
+    progress: Progress,
 ) -> list[Json]:
     """Each design's figures, under its name."""
     _check(scenario, options)
@@ -53,7 +53,7 @@ def run(
         if not has_factors(body):
             raise CommandError(f"{path}: arms cannot be compared with combinations.")
         design, world = _world(path, body, scenario, options)
-        shown = partial(lambda at, done: progress((at + done) / len(bodies)), at)
+        shown = part_of(progress, at, len(bodies))
         try:
             found = simulate(design, world, _timing(design, scenario), runs, scenario.seed, shown)
         except ValueError as error:
