@@ -83,6 +83,12 @@ def numeric_belief(trial: Trial, arm: Arm, pool: Pool) -> Belief:
 
 
 @kernel
+def belief_moments(belief: Belief) -> tuple[float, float]:
+    """The mean and sd of the true mean."""
+    return belief.mean, belief.sd / math.sqrt(belief.n * (1 - 2 / belief.dof))
+
+
+@kernel
 def place_of(arm: Arm) -> float:
     """Where an arm stands by its own evidence alone; NaN if it has none."""
     if arm.known:
@@ -160,3 +166,10 @@ def beta_belief(arm: Arm, alpha: float, beta: float) -> tuple[float, float]:
     if arm.has_prior or alpha == beta == 1.0:
         return arm.alpha, arm.beta
     return arm.alpha - arm.prior_alpha + alpha, arm.beta - arm.prior_beta + beta
+
+
+@kernel
+def beta_moments(alpha: float, beta: float) -> tuple[float, float]:
+    """The mean and sd of Beta(alpha, beta)."""
+    mean = alpha / (alpha + beta)
+    return mean, math.sqrt(mean * (1 - mean) / (alpha + beta + 1))

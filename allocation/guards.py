@@ -3,8 +3,8 @@
 from allocation.blocks import after_burn_in, begins_block, deal
 from allocation.compiled import kernel
 from allocation.evidence import fade
+from allocation.indices.tiles import Tiles
 from allocation.limits import budget_left, fit, open_arms, room_of
-from allocation.policies.contract import Tiles
 from allocation.records import Arms, Floats, Trial
 
 _NEXT_TO_NOTHING = 1e-200  # the weight of an arm that the policy passed over

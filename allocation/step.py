@@ -3,8 +3,9 @@
 from allocation.compiled import kernel
 from allocation.evidence import fade
 from allocation.guards import explore_after_change
+from allocation.indices.tiles import Tiles
 from allocation.limits import BY_PLACES, OK, SLIVER, fit, open_arms
-from allocation.policies.contract import Rule, Tiles
+from allocation.policies.contract import Rule
 from allocation.randomness import DRAW, start_stream, uniform
 from allocation.records import Arms, Floats, Ints, Trial
 

@@ -6,7 +6,6 @@ server's request thread.
 
 import numpy as np
 
-from allocation.combinations.similarity import add_multiple
 from allocation.compiled import kernel
 from allocation.records import Floats
 
@@ -17,6 +16,12 @@ def dot(first: Floats, second: Floats) -> float:
     for at in range(len(first)):
         total += first[at] * second[at]
     return total
+
+
+@kernel
+def add_multiple(total: Floats, factor: float, row: Floats) -> None:
+    for at in range(len(total)):
+        total[at] += factor * row[at]
 
 
 @kernel

@@ -16,8 +16,13 @@ if TYPE_CHECKING:
 THE_ARM = ArmDesign(key="combination")
 
 
+def has_factors(body: Mapping[str, Any]) -> bool:
+    """Whether a design that has not been validated yet is one of combinations."""
+    return body.get("factors") is not None or body.get("schedule") is not None
+
+
 def with_defaults(data: Any) -> Any:
-    if not isinstance(data, dict) or (data.get("factors") is None and data.get("schedule") is None):
+    if not isinstance(data, dict) or not has_factors(data):
         return data
     outcome = data.get("outcome", {})
     if isinstance(outcome, dict):

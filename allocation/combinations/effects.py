@@ -35,7 +35,7 @@ class Effects(NamedTuple):
 
 
 def effects(space: Space, members: Genes, scores: Floats, pairs: int = 20) -> Effects:
-    genes = [(f, level) for f, levels in enumerate(space.levels) for level in range(len(levels))]
+    genes = space.every_gene()
 
     def describe(pattern: list[Gene], estimate: tuple[float, float] | None) -> Effect:
         found = scores[np.all([members[:, f] == level for f, level in pattern], axis=0)]

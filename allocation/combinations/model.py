@@ -19,14 +19,14 @@ _UNKNOWN_MEAN = 4.0  # its prior variance
 
 
 class Model:
-    """Works in standard units: a score is `centre` + `unit` × the model's.
+    """Works in standard units: a score is the scores' mean + `unit` × the model's.
 
     `activities` is 0 for a model of levels and pairs alone.
     """
 
     def __init__(self, space: Space, members: Genes, scores: Floats, activities: int) -> None:
         self.space, self._activities = space, activities
-        self.centre, self.unit, standard = _standardise(scores)
+        self.unit, standard = _standardise(scores)
         self.members, mean, tries, scatter = pool(members, standard)
         self._panel = self.panel(self.members)
         prior = np.array(_OF_SCHEDULES if activities else _OF_FACTORS)
@@ -86,8 +86,8 @@ def pool(members: Genes, scores: Floats) -> tuple[Genes, Floats, Floats, float]:
     return distinct, np.array(means), tries, math.fsum(gap * gap for gap in gaps)
 
 
-def _standardise(scores: Floats) -> tuple[float, float, Floats]:
+def _standardise(scores: Floats) -> tuple[float, Floats]:
     centre = math.fsum(scores) / len(scores)
     gaps = scores - centre
     unit = math.sqrt(math.fsum(gaps * gaps) / len(scores)) or 1.0
-    return centre, unit, gaps / unit
+    return unit, gaps / unit

@@ -90,11 +90,8 @@ def scatter(dice: Dice, rules: Rules, count: int, evenly: bool) -> Genes:
 
 @kernel
 def _select(dice: Dice, running_total: Floats) -> int:
-    target, low, high = uniform(dice) * running_total[-1], 0, len(running_total) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if running_total[middle] > target else (middle + 1, high)
-    return low
+    target = uniform(dice) * running_total[-1]
+    return min(int(np.searchsorted(running_total, target, side="right")), len(running_total) - 1)
 
 
 @kernel
@@ -122,9 +119,7 @@ def offspring(
     With probability `crossover` a child has two parents: it takes each gene from either, or with
     `one_point` those before a random cut from one. Each gene then changes with `mutation`.
     """
-    factors, running_total = parents.shape[1], fitness.copy()
-    for at in range(1, len(fitness)):
-        running_total[at] += running_total[at - 1]
+    factors, running_total = parents.shape[1], np.cumsum(fitness)
     children = np.empty((count, factors), np.int16)
     for row in range(count):
         mother = _select(dice, running_total)

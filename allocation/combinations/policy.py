@@ -7,8 +7,9 @@ from pydantic import Field
 from allocation.combinations.factors import Combination
 from allocation.compiled import kernel
 from allocation.fields import Probability, refuse
+from allocation.indices.tiles import Tiles
 from allocation.limits import OK
-from allocation.policies.contract import Policy, Rule, Tiles
+from allocation.policies.contract import Policy, Rule
 from allocation.records import Arms, Floats, Trial
 
 if TYPE_CHECKING:

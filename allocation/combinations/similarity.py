@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from allocation.combinations.algebra import add_multiple
 from allocation.combinations.space import Genes, Space
 from allocation.compiled import kernel
 from allocation.records import Floats
@@ -121,9 +122,3 @@ def covariances(members: Genes, panel: Panel, weights: Floats) -> Floats:
         for way in range(len(weights)):
             add_multiple(total[row], weights[way], ways[way])
     return total
-
-
-@kernel
-def add_multiple(total: Floats, factor: float, row: Floats) -> None:
-    for at in range(len(total)):
-        total[at] += factor * row[at]

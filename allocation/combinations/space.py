@@ -60,8 +60,7 @@ class Space:
 
     @cached_property
     def rules(self) -> Rules:
-        genes = [(f, level) for f, levels in enumerate(self.levels) for level in range(len(levels))]
-        foes = [self.foes.get(gene, []) for gene in genes]
+        foes = [self.foes.get(gene, []) for gene in self.every_gene()]
         return Rules(
             _starts(self.allowed),
             np.array([level for levels in self.allowed for level in levels], np.int16),
@@ -70,6 +69,9 @@ class Space:
             np.array([foe for each in foes for foe in each], np.int16).reshape(-1, 2),
             np.array(self.example, np.int16),
         )
+
+    def every_gene(self) -> list[Gene]:
+        return [(f, level) for f, levels in enumerate(self.levels) for level in range(len(levels))]
 
     def walk(self) -> Iterator[list[int]]:
         return walk(self.allowed, self.foes)

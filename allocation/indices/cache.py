@@ -99,7 +99,6 @@ class IndexCache:
     """
 
     def __init__(self, store: TileStore | None = None) -> None:
-        self.computed = 0
         self._store = store
         self._shelf = Shelf()
         self._limit = CACHE_BYTES
@@ -123,7 +122,6 @@ class IndexCache:
         stored = self._store.load(absent) if self._store is not None and absent else {}
         for name in absent:
             found[name] = stored[name] if name in stored else compute_tile(name)
-            self.computed += name not in stored
             recent_tiles.keep(name, found[name])
         return found
 

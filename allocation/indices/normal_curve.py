@@ -3,11 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from allocation.compiled import kernel
-
-Floats = NDArray[np.float64]
+from allocation.records import Floats
 
 # A curve has one row a knot: its lead, then the cubic that holds from there to the next knot.
 # The first knot is the stopping boundary, where the curve is 0; after the last it is a line.

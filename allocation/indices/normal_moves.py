@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from allocation.compiled import kernel
-from allocation.indices.normal_curve import Floats
+from allocation.records import Floats
 
 # Beyond this angle a move forgets the lead that it started from, so the rest of the tail is lumped.
 _WIDEST_ANGLE = 80.0

@@ -10,8 +10,9 @@ import math
 import numpy as np
 
 from allocation.compiled import kernel
-from allocation.indices.normal_curve import LEAD, SLOPE, VALUE, Floats, expected_value, fit_spline
+from allocation.indices.normal_curve import LEAD, SLOPE, VALUE, expected_value, fit_spline
 from allocation.indices.normal_moves import block_moves, mean_shift
+from allocation.records import Floats
 
 # −ζ(1/2) / √(2π): how far, in steps' sds, a normal random walk overshoots a distant boundary.
 _OVERSHOOT = 0.5825971579390107

@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from allocation.compiled import kernel
-from allocation.indices.normal_curve import Floats
 from allocation.indices.normal_solver import solve, within_range
 from allocation.indices.tiles import MISSING, Tiles, find_tile
+from allocation.records import Floats
 
 KNOWN_MODEL, UNKNOWN_MODEL = 2, 3
 

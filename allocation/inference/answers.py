@@ -130,9 +130,8 @@ def advise(
     judge = Judge(design, rules, planned_horizon)
     verdict = judge.look(state.trial, state.arms, state.memory)
     keys = [design.arms[arm].key for arm in verdict.arms]
-    named = ", ".join(f'"{key}"' for key in keys[:5]) + f" and {len(keys) - 5:,} more" * (
-        len(keys) > 5
-    )
+    more = f" and {len(keys) - 5:,} more" if len(keys) > 5 else ""
+    named = ", ".join(f'"{key}"' for key in keys[:5]) + more
     detail = _ADVICE[verdict.advice].format(named) + held
     return StoppingAdvice(advice=verdict.advice, arms=keys, acts=acts, detail=detail)
 

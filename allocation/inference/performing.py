@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 from allocation import events, limits
 from allocation.blocks import swap_stratum
 from allocation.compiled import kernel
+from allocation.indices.tiles import Tiles
 from allocation.inference import script
 from allocation.inference.scores import Scores, add_decision, close_block
 from allocation.inference.script import DRAWN, EXTERNAL, OBSERVED, PENDING, Tape
 from allocation.limits import OK
 from allocation.loops import Mind, borrowed
-from allocation.policies.contract import Rule, Tiles
+from allocation.policies.contract import Rule
 from allocation.records import Arms, Floats, Ints, Trial
 from allocation.step import compiled_decide
 

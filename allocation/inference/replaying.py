@@ -23,7 +23,7 @@ _NO_SCORES = np.zeros(0, SCORE)
 class Replay:
     def __init__(self, script: Script) -> None:
         self.tape, self._script = script.tape(), script
-        self._ends = [scene.start for scene in script.scenes[1:]] + [len(self.tape.steps)]
+        self._ends = script.scene_ends()
         self._engine = Engine(script.scenes[0].design, b"")
         self._perform: Callable[..., int] | None = None
 

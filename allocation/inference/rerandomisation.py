@@ -44,7 +44,7 @@ class Spread:
     """Σ over arms of count × mean², for outcomes centred within strata and scaled to Σ x² = 1."""
 
     def __init__(self, tape: Tape) -> None:
-        self.tested = np.flatnonzero((tape.origins == DRAWN) & ~np.isnan(tape.values))
+        self.tested = np.flatnonzero(tape.counted())
         values, strata = tape.values[self.tested], tape.strata[self.tested] + 1
         values = values - values[:1]  # so that equal outcomes leave no rounding behind
         values -= np.bincount(strata, values)[strata] / np.bincount(strata)[strata]

@@ -6,6 +6,7 @@ from math import nan
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from allocation.design import Design
 from allocation.inference.stopping_design import why_no_means
@@ -42,6 +43,11 @@ class Tape(NamedTuple):
     origins: Ints
     strata: Ints  # the declared ones only, or −1
     values: Floats  # the outcome that counts in the end, or NaN
+
+    def counted(self) -> NDArray[np.bool_]:
+        """Which allocations were randomised and have an outcome."""
+        drawn: NDArray[np.bool_] = self.origins == DRAWN
+        return drawn & ~np.isnan(self.values)
 
 
 class Script:
@@ -95,6 +101,9 @@ class Script:
     def amend(self, design: Design) -> None:
         _require_means(design)
         self._begin(design)
+
+    def scene_ends(self) -> list[int]:
+        return [scene.start for scene in self.scenes[1:]] + [len(self._step_values)]
 
     def tape(self) -> Tape:
         return Tape(

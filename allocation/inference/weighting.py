@@ -57,7 +57,7 @@ def weighted_estimates(
     """`seed` is the trial's: the record is replayed to find every arm's probabilities."""
     design, replay = script.design, Replay(script)
     tape, control, z = replay.tape, control_of(design), normal_quantile(confidence)
-    counted = (tape.origins == DRAWN) & ~np.isnan(tape.values)
+    counted = tape.counted()
     _check(script, tape, bool(counted.any()))
     scores = np.zeros(len(design.arms), SCORE)
     scores["origin"] = 0.5 if design.outcome.type == "binary" else tape.values[counted][0]
@@ -87,8 +87,7 @@ def has_floor(design: Design) -> bool:
 
 
 def _check(script: Script, tape: Tape, has_outcomes: bool) -> None:
-    ends = [scene.start for scene in script.scenes[1:]] + [len(tape.steps)]
-    for (start, design), end in zip(script.scenes, ends, strict=True):
+    for (start, design), end in zip(script.scenes, script.scene_ends(), strict=True):
         if not has_floor(design) and (tape.steps[start:end, KIND] == DRAWN).any():
             raise NoAnswer(
                 "no_floor",

@@ -24,12 +24,13 @@ closing code of `allocation.limits`, such as NOTHING_WORTH_FUNDING. Both are pur
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from allocation.compiled import kernel
 from allocation.fields import Strict
+from allocation.indices.tiles import Tiles
 from allocation.limits import BY_PLACES
 from allocation.policies.estimates import believe, score_by_mean
 from allocation.records import EVERYTHING, NUMERIC, Arms, Floats, Trial
@@ -39,7 +40,6 @@ if TYPE_CHECKING:
     from allocation.indices.cache import IndexCache
     from allocation.state import State
 
-Tiles: TypeAlias = Any
 Rule: TypeAlias = Callable[[Trial, Arms, Floats, Tiles, int], int]
 Advice: TypeAlias = Literal["go_on", "shelve"] | None
 

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from allocation.compiled import kernel
 from allocation.fields import Count, Positive, Probability
+from allocation.indices.tiles import Tiles
 from allocation.limits import OK
-from allocation.policies.contract import Rule, Tiles
+from allocation.policies.contract import Rule
 from allocation.policies.estimates import score_by_mean
 from allocation.policies.forgetting import ForgetfulPolicy
 from allocation.policies.places import fill_best, give_to_untried, top_score

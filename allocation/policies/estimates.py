@@ -1,8 +1,6 @@
 """What the classic policies believe about each arm's true mean."""
 
-import math
-
-from allocation.beliefs import learn_pool, numeric_belief
+from allocation.beliefs import belief_moments, beta_moments, learn_pool, numeric_belief
 from allocation.compiled import kernel
 from allocation.records import BINARY, Arms, Trial
 
@@ -15,19 +13,18 @@ def believe(trial: Trial, arms: Arms) -> None:
         return
     for number in range(len(arms)):
         arm = arms[number]
-        total = arm.alpha + arm.beta
-        mean = arm.known_value if arm.known else arm.alpha / total
-        arm.estimate = mean
-        arm.estimate_sd = 0.0 if arm.known else math.sqrt(mean * (1 - mean) / (total + 1))
+        if arm.known:
+            arm.estimate, arm.estimate_sd = arm.known_value, 0.0
+        else:
+            arm.estimate, arm.estimate_sd = beta_moments(arm.alpha, arm.beta)
 
 
 @kernel
 def _believe_numeric(trial: Trial, arms: Arms) -> None:
     pool = learn_pool(trial, arms)
     for number in range(len(arms)):
-        belief = numeric_belief(trial, arms[number], pool)
-        arms[number].estimate = belief.mean
-        arms[number].estimate_sd = belief.sd / math.sqrt(belief.n * (1 - 2 / belief.dof))
+        arm = arms[number]
+        arm.estimate, arm.estimate_sd = belief_moments(numeric_belief(trial, arm, pool))
 
 
 @kernel

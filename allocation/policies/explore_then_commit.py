@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 
 from allocation.compiled import kernel
 from allocation.fields import MOST_OUTCOMES, Positive, PositiveCount, refuse
+from allocation.indices.tiles import Tiles
 from allocation.limits import OK
-from allocation.policies.contract import Policy, Recall, Rule, Tiles
+from allocation.policies.contract import Policy, Recall, Rule
 from allocation.policies.estimates import score_by_mean
 from allocation.policies.places import (
     fill_best,

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from allocation.beliefs import Pool, beta_belief, learn_beta, numeric_belief
+from allocation.beliefs import (
+    Pool,
+    belief_moments,
+    beta_belief,
+    beta_moments,
+    learn_beta,
+    numeric_belief,
+)
 from allocation.compiled import lean_kernel
 from allocation.indices.tiles import Tiles
 from allocation.policies.gittins_binary import binary_index, is_rough, touch_binary_tiles
@@ -103,11 +110,9 @@ def posterior(trial: Trial, arm: Arm, lens: Lens) -> tuple[float, float]:
     if arm.known:
         return float(arm.known_value), 0.0
     if trial.kind == NUMERIC:
-        belief = numeric_belief(trial, arm, lens.survey.pool)
-        return belief.mean, belief.sd / math.sqrt(belief.n * (1 - 2 / belief.dof))
+        return belief_moments(numeric_belief(trial, arm, lens.survey.pool))
     alpha, beta = beta_belief(arm, lens.alpha, lens.beta)
-    mean = alpha / (alpha + beta)
-    return mean, math.sqrt(mean * (1 - mean) / (alpha + beta + 1))
+    return beta_moments(alpha, beta)
 
 
 @lean_kernel

@@ -7,8 +7,9 @@ from pydantic import Field
 
 from allocation.compiled import kernel
 from allocation.fields import refuse
+from allocation.indices.tiles import Tiles
 from allocation.limits import OK
-from allocation.policies.contract import Policy, Rule, Tiles
+from allocation.policies.contract import Policy, Rule
 from allocation.policies.estimates import score_by_mean
 from allocation.policies.places import (
     fill_best,

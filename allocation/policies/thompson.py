@@ -7,9 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from allocation.compiled import kernel
+from allocation.indices.tiles import Tiles
 from allocation.limits import BY_PLACES, OK
 from allocation.policies.chances import set_chances, sure_value
-from allocation.policies.contract import Rule, Tiles
+from allocation.policies.contract import Rule
 from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
 from allocation.policies.places import top_score

@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from allocation.compiled import kernel
+from allocation.indices.tiles import Tiles
 from allocation.limits import OK
-from allocation.policies.contract import Appraisal, Rule, Tiles
+from allocation.policies.contract import Appraisal, Rule
 from allocation.policies.estimates import believe
 from allocation.policies.forgetting import ForgetfulPolicy
 from allocation.policies.places import give_to_untried, top_score

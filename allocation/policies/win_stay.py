@@ -9,8 +9,9 @@ from pydantic import Field
 from allocation.compiled import kernel
 from allocation.evidence import oriented
 from allocation.fields import Number, refuse
+from allocation.indices.tiles import Tiles
 from allocation.limits import OK
-from allocation.policies.contract import Policy, Recall, Rule, Tiles
+from allocation.policies.contract import Policy, Recall, Rule
 from allocation.policies.places import give_to_best, give_to_least_allocated
 from allocation.records import BINARY, LATEST, Arms, Floats, Trial
 

@@ -50,9 +50,8 @@ class Experiment:
         arms = len(self.first.arms)
         # A decision looks at every arm, and starting a run costs about as much as ten steps.
         most = limit // max(arms, 10) * min(self.steps, 10) // 10
-        most //= self.scenario.passes * (
-            2 if self.scenario.passes > 1 else 1
-        )  # and the even design
+        if self.scenario.passes > 1:
+            most //= 2 * self.scenario.passes  # twice, for the even design beside it
         if self.allocations > most:
             raise ScenarioError(
                 "runs",

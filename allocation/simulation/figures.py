@@ -1,10 +1,12 @@
 """A simulation's figures as tables of text, which the terminal and the report both show."""
 
 import math
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
-from allocation.simulation.results import Estimate, Result, Simulation
+from allocation.simulation.results import Characteristics, Estimate, Result, Simulation
+
+Found = TypeVar("Found", bound=Result | Characteristics)
 
 MOST_ARMS = 20
 
@@ -36,7 +38,7 @@ def estimate(figure: Estimate | None, scale: float = 1, unit: str = "") -> str:
     return f"{mean:,.{places}f}{unit} ± {se:,.{places}f}"
 
 
-def _percent(figure: Estimate | None) -> str:
+def percent(figure: Estimate | None) -> str:
     return estimate(figure, 100, "%")
 
 
@@ -54,29 +56,31 @@ _REGRETS: dict[str, Callable[[Result], str]] = {
 _MEASURES: dict[str, Callable[[Result], str]] = {
     "Total outcome": lambda r: estimate(r.total_outcome),
     "Discounted outcome": lambda r: estimate(r.discounted_outcome),
-    "Share on the best arm": lambda r: _percent(r.best_arm_share),
-    "Ends on the best arm": lambda r: _percent(r.ends_on_best),
-    "Finds the best arm": lambda r: _percent(r.finds_best),
+    "Share on the best arm": lambda r: percent(r.best_arm_share),
+    "Ends on the best arm": lambda r: percent(r.ends_on_best),
+    "Finds the best arm": lambda r: percent(r.finds_best),
     "Allocations": lambda r: estimate(r.allocations),
     "Effort": lambda r: "" if r.effort == r.allocations else estimate(r.effort),
 }
 
 
-def overview(simulation: Simulation) -> Table:
+def compared(
+    title: str, designs: Sequence[Found], measures: dict[str, Callable[[Found], str]], note: str
+) -> Table:
     """One column a design, without the measures that say nothing here."""
+    rows = [[name, *map(cell, designs)] for name, cell in measures.items()]
+    head = ["Measure", *(design.name for design in designs)]
+    return Table(title, head, [row for row in rows if any(row[1:])], note)
+
+
+def overview(simulation: Simulation) -> Table:
     designs = simulation.designs
     measures = _REGRETS | _MEASURES
     if designs[0].effort_regret:  # plain regret would favour the dear arms
         measures = {"Regret for the effort": lambda r: estimate(r.effort_regret)} | _MEASURES
     if all(design.allocations.mean == simulation.scenario.steps for design in designs):
         del measures["Allocations"]
-    rows = [[name, *map(cell, designs)] for name, cell in measures.items()]
-    return Table(
-        "Results",
-        ["Measure", *(design.name for design in designs)],
-        [row for row in rows if any(row[1:])],
-        "Means over the runs ± one standard error.",
-    )
+    return compared("Results", designs, measures, "Means over the runs ± one standard error.")
 
 
 def verdict(simulation: Simulation) -> str:

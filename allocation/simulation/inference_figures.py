@@ -2,12 +2,8 @@
 
 from collections.abc import Callable
 
-from allocation.simulation.figures import Table, estimate, number, shown_arms
-from allocation.simulation.results import Characteristics, Coverage, Estimate, Simulation
-
-
-def _percent(figure: Estimate | None) -> str:
-    return estimate(figure, 100, "%")
+from allocation.simulation.figures import Table, compared, estimate, number, percent, shown_arms
+from allocation.simulation.results import Characteristics, Coverage, Simulation
 
 
 def _rule(design: Characteristics) -> str:
@@ -18,11 +14,11 @@ def _rule(design: Characteristics) -> str:
 
 _MEASURES: dict[str, Callable[[Characteristics], str]] = {
     "An arm is called best by": _rule,
-    "Type I error": lambda c: _percent(c.type_i_error),
-    "Power": lambda c: _percent(c.power),
-    "Finds equivalence": lambda c: _percent(c.finds_equivalence),
-    "Finds equivalence, arms alike": lambda c: _percent(c.finds_equivalence_if_alike),
-    "Drops the best arm": lambda c: _percent(c.drops_best),
+    "Type I error": lambda c: percent(c.type_i_error),
+    "Power": lambda c: percent(c.power),
+    "Finds equivalence": lambda c: percent(c.finds_equivalence),
+    "Finds equivalence, arms alike": lambda c: percent(c.finds_equivalence_if_alike),
+    "Drops the best arm": lambda c: percent(c.drops_best),
     "Sample size": lambda c: estimate(c.sample_size),
     "Sample size, arms alike": lambda c: estimate(c.sample_size_if_alike),
     "Total outcome": lambda c: estimate(c.total_outcome),
@@ -31,12 +27,10 @@ _MEASURES: dict[str, Callable[[Characteristics], str]] = {
 
 def tables(simulation: Simulation) -> list[Table]:
     """None, unless the scenario asked for inference."""
-    designs = simulation.inference or []
-    rows = [[name, *map(cell, designs)] for name, cell in _MEASURES.items()]
-    errors = Table(
+    errors = compared(
         "Operating characteristics",
-        ["Measure", *(design.name for design in designs)],
-        [row for row in rows if any(row[1:])],
+        simulation.inference or [],
+        _MEASURES,
         "Type I error: an arm is called best when all are alike. Power: the best arm is called so.",
     )
     return [table for table in (errors, _intervals(simulation)) if table.rows]
@@ -59,4 +53,4 @@ def _intervals(simulation: Simulation) -> Table:
 
 def _cells(found: Coverage) -> list[str]:
     ratio = found.width_ratio and round(found.width_ratio, 2)
-    return [_percent(found.coverage), _percent(found.naive_coverage), number(ratio)]
+    return [percent(found.coverage), percent(found.naive_coverage), number(ratio)]

@@ -11,9 +11,10 @@ import numpy as np
 from allocation import events
 from allocation.blocks import swap_stratum
 from allocation.compiled import kernel
+from allocation.indices.tiles import Tiles
 from allocation.limits import MISSING, OK
 from allocation.loops import Mind, borrowed
-from allocation.policies.contract import Rule, Tiles
+from allocation.policies.contract import Rule
 from allocation.randomness import U, siphash, uniform
 from allocation.records import Arms, Floats, Ints, Trial
 from allocation.simulation import scoring, world

@@ -8,7 +8,7 @@ import numpy as np
 
 from allocation.compiled import kernel
 from allocation.evidence import posted
-from allocation.inference.intervals import control_of, normal_quantile, scale_of, sequences
+from allocation.inference.intervals import Scale, control_of, normal_quantile, scale_of, sequences
 from allocation.inference.stopping_design import why_no_sequences
 from allocation.records import Arms, Floats, Trial
 from allocation.simulation.examiner import Examiner
@@ -41,12 +41,13 @@ class Marker(Examiner):
         return row
 
     @cached_property
-    def _ends(self) -> Callable[[Trial, Arms], Floats]:
-        design = self.design
-        if why_no_sequences(design):
-            return lambda trial, arms: np.full((len(arms), 4), np.nan)
-        scale, control = scale_of(design, design.horizon), control_of(design)
-        return lambda trial, arms: sequences(trial, arms, scale, control, CONFIDENCE)
+    def _scale(self) -> Scale:
+        return scale_of(self.design, self.design.horizon)
+
+    def _ends(self, trial: Trial, arms: Arms) -> Floats:
+        if why_no_sequences(self.design):
+            return np.full((len(arms), 4), np.nan)
+        return sequences(trial, arms, self._scale, control_of(self.design), CONFIDENCE)
 
 
 @kernel

@@ -9,7 +9,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from allocation.simulation import figures, inference_figures
-from allocation.simulation.results import Curve, Estimate, Simulation
+from allocation.simulation.results import Curve, Simulation
 
 # Okabe and Ito's colours, which stay apart under the common colour blindnesses, without their
 # yellow, which is faint on white. Lines differ by their dashes too.
@@ -86,7 +86,10 @@ def _figure(simulation: Simulation, chart: Chart) -> str:
     lines = [_line(at, names[at], curve, chart.scale) for at, curve in enumerate(curves)]
     plot = json.dumps({"steps": steps, "lines": lines, "unit": chart.unit})
     rows = [
-        [f"{step:,}", *(_point(curve, at, chart) for curve in curves)]
+        [
+            f"{step:,}",
+            *(figures.estimate(curve.at(at), chart.scale, chart.unit) for curve in curves),
+        ]
         for at, step in enumerate(steps)
     ]
     table = _table(figures.Table(chart.title, ["Allocations", *names], rows), len(names))
@@ -105,11 +108,6 @@ def _line(design: int, name: str, curve: Curve, scale: float) -> dict[str, Any]:
         "mean": [mean * scale for mean in curve.mean],
         "margin": [1.96 * se * scale for se in curve.se or [0] * len(curve.mean)],
     }
-
-
-def _point(curve: Curve, at: int, chart: Chart) -> str:
-    point = Estimate(mean=curve.mean[at], se=curve.se[at] if curve.se else None)
-    return figures.estimate(point, chart.scale, chart.unit)
 
 
 def _pulls(simulation: Simulation) -> str:

@@ -20,6 +20,9 @@ class Curve(BaseModel):
     mean: list[float]
     se: list[float] | None
 
+    def at(self, place: int) -> Estimate:
+        return Estimate(mean=self.mean[place], se=self.se[place] if self.se else None)
+
 
 class Curves(BaseModel):
     """Regret and outcome are totals so far; the share is that since the previous point."""

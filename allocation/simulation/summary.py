@@ -89,7 +89,7 @@ def _arms(experiment: Experiment, tally: Tally, start: int) -> list[ArmResult]:
         ArmResult(
             key=arm.key,
             true_mean=means[at] if steady and not math.isnan(means[at]) else None,
-            pulls=Estimate(mean=pulls.mean[at], se=pulls.se[at] if pulls.se else None),
+            pulls=pulls.at(at),
         )
         for at, arm in enumerate(arms)
     ]

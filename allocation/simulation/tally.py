@@ -21,8 +21,7 @@ class Tally:
         self.regrets.merge(other.regrets)
 
     def estimate(self, column: int) -> Estimate:
-        curve = self.curve(column, 1)
-        return Estimate(mean=curve.mean[0], se=curve.se[0] if curve.se else None)
+        return self.curve(column, 1).at(0)
 
     def curve(self, start: int, length: int) -> Curve:
         columns, se = slice(start, start + length), self.moments.se()

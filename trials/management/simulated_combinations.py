@@ -10,6 +10,7 @@ from django.core.management.base import CommandError
 from rich.console import Group
 from rich.text import Text
 
+from allocation.combinations.declaration import has_factors
 from allocation.combinations.landscapes import from_rows, made_up
 from allocation.combinations.policy import Genetic
 from allocation.combinations.simulation import TOP, Timing, World, simulate
@@ -33,10 +34,6 @@ _FIGURES = {
     "distinct": "distinct",
     "regret": "regret",
 }
-
-
-def has_factors(body: Json) -> bool:
-    return body.get("factors") is not None or body.get("schedule") is not None
 
 
 def run(

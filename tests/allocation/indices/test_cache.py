@@ -39,19 +39,20 @@ def names(states):
     return wanted_tiles(tiles)
 
 
-def test_stored_and_fresh_tiles_give_the_same_bits():
+def test_stored_and_fresh_tiles_give_the_same_bits(computed):
     stored = IndexCache(Store({name: compute_tile(name) for name in names(STATES)}))
     from_store = look_up(stored, STATES)
+    assert not computed
     recent_tiles.clear()
     fresh = IndexCache(Store())
     assert look_up(fresh, STATES[::-1])[::-1] == from_store
-    assert (stored.computed, fresh.computed) == (0, len(STATES))
+    assert len(computed) == len(STATES)
 
 
-def test_caches_of_one_process_share_what_they_compute():
+def test_caches_of_one_process_share_what_they_compute(computed):
     first, second = IndexCache(), IndexCache()
     assert look_up(first, STATES) == look_up(second, STATES)
-    assert second.computed == 0
+    assert len(computed) == len(STATES)
 
 
 def test_a_tile_is_wanted_once_however_often_it_is_missed():

@@ -158,7 +158,7 @@ def test_neighbouring_tiles_meet():
         assert below == pytest.approx(above, rel=1e-9)
 
 
-def test_a_tile_from_a_worker_gives_the_same_bits_as_a_fresh_one():
+def test_a_tile_from_a_worker_gives_the_same_bits_as_a_fresh_one(computed):
     class Store:
         def load(self, keys):
             return {key: prepared[key] for key in keys}
@@ -168,8 +168,9 @@ def test_a_tile_from_a_worker_gives_the_same_bits_as_a_fresh_one():
     prepared = {key: compute_tile(key) for key in wanted_tiles(tiles)}
     fresh, cache = look_up(3.3, 11.5, 0.987), IndexCache(Store())
     recent_tiles.clear()
+    computed.clear()
     assert look_up(3.3, 11.5, 0.987, cache) == fresh
-    assert cache.computed == 0
+    assert not computed
 
 
 @pytest.mark.parametrize(

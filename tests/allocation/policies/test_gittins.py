@@ -109,21 +109,19 @@ def test_a_cheap_arm_beats_a_better_but_dearer_one():
     assert chances(make_engine(DEFAULT, [record(40, 60), record(60, 40) | {"effort": 2}])) == [1, 0]
 
 
-def test_many_efforts_share_tiles_at_a_small_cost_in_accuracy():
-    recent_tiles.clear()
+def test_many_efforts_share_tiles_at_a_small_cost_in_accuracy(computed):
     efforts = np.linspace(0.5, 8, 300)
     engine = make_engine(PATIENT, [{"effort": effort} for effort in efforts.tolist()])
     exact = [bernoulli_index(1, 1, 0.9**d) * 0.1 / (1 - 0.9**d) for d in efforts]
     assert indices(engine) == pytest.approx(exact, rel=3e-3)
-    assert engine.cache.computed < 12
+    assert len(computed) < 12
 
 
-def test_many_fractional_priors_share_tiles_at_a_small_cost_in_accuracy():
-    recent_tiles.clear()
+def test_many_fractional_priors_share_tiles_at_a_small_cost_in_accuracy(computed):
     priors = np.random.default_rng(0).uniform(0.5, 10, (300, 2)).tolist()
     engine = make_engine(PATIENT, [{"prior": {"alpha": a, "beta": b}} for a, b in priors])
     assert indices(engine) == pytest.approx([bernoulli_index(*p, 0.9) for p in priors], abs=2e-3)
-    assert engine.cache.computed < 12
+    assert len(computed) < 12
 
 
 def test_arms_are_judged_against_the_sure_thing():
@@ -185,19 +183,18 @@ def test_what_an_engine_remembers_of_past_lookups_changes_no_decision():
 @pytest.mark.parametrize(
     "fading", [{"mode": "exponential", "weight": 0.95}, {"mode": "random_walk"}]
 )
-def test_faded_counts_need_few_tiles(fading):
-    recent_tiles.clear()
+def test_faded_counts_need_few_tiles(fading, computed):
     engine = make_engine(PATIENT | {"forgetting": fading}, 2)
     for step in range(200):
         engine.observe(allocate(engine), [step % 3 == 0])
-    assert engine.cache.computed < 12
+    assert len(computed) < 12
 
 
 @pytest.mark.parametrize(
     ("fields", "batch"),
     [({}, 1), ({"horizon": 400}, 1), ({}, 8), ({"outcome": {"type": "numeric"}}, 1)],
 )
-def test_a_worker_prepares_nearly_every_tile_and_changes_no_decision(fields, batch):
+def test_a_worker_prepares_nearly_every_tile_and_changes_no_decision(fields, batch, computed):
     def run(store, prepared):
         recent_tiles.clear()
         engine = Engine(make_engine(DEFAULT, 4, **fields).design, bytes(32), store)
@@ -206,9 +203,9 @@ def test_a_worker_prepares_nearly_every_tile_and_changes_no_decision(fields, bat
             if prepared and step * batch % 8 == 0:
                 wanted = set(engine.upcoming_tiles()) - set(store)
                 store.update({name: compute_tile(name) for name in wanted})
-            before, arms = engine.cache.computed, allocate(engine, batch)
+            before, arms = len(computed), allocate(engine, batch)
             engine.observe(arms, [random.uniform() < 0.3 + 0.1 * arm for arm in arms])
-            chosen, computing = chosen + arms, computing + (engine.cache.computed > before)
+            chosen, computing = chosen + arms, computing + (len(computed) > before)
         return chosen, computing * batch / 400
 
     (helped, share), (alone, share_alone) = run(Store(), True), run(Store(), False)

@@ -11,6 +11,7 @@ from django.core.management.base import BaseCommand, CommandError
 from rich.console import Console, Group
 from rich.progress import Progress
 
+from allocation.combinations.declaration import has_factors
 from allocation.design import OutcomeDesign, TrialDesign
 from allocation.records import Floats
 from allocation.simulation import Scenario, ScenarioError, Simulation, html_report, simulate
@@ -71,7 +72,7 @@ class Command(BaseCommand):
             raise CommandError(f"--report: give a file in a folder that exists, not {report}.")
         try:
             bodies = [(path, read_json(path)) for path in options["designs"]]
-            if any(simulated_combinations.has_factors(body) for _, body in bodies):
+            if any(has_factors(body) for _, body in bodies):
                 self._combinations(bodies, options)
                 return
             simulation = _simulate(bodies, options)
