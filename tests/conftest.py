@@ -41,9 +41,8 @@ def needs(make):
 @contextmanager
 def connected_to(url, home):
     """Point this process's Django at another database."""
-    settings.DATABASES["default"] = environment.database(url, home)
-    connections.settings = connections.configure_settings(settings.DATABASES)
-    connection = connections["default"] = connections.create_connection("default")
+    before = settings.DATABASES["default"]
+    connection = _connect(environment.database(url, home))
     try:
         yield
     finally:
@@ -54,6 +53,14 @@ def connected_to(url, home):
         connection.close()
         if url:
             connection.close_pool()
+        _connect(before)
+
+
+def _connect(database):
+    settings.DATABASES["default"] = database
+    connections.settings = connections.configure_settings(settings.DATABASES)
+    connections["default"] = connections.create_connection("default")
+    return connections["default"]
 
 
 @pytest.fixture(scope="session")

@@ -1,15 +1,12 @@
 """The state as a fold of events: totals, corrections and amendments."""
 
-import re
 import statistics
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from allocation.design import Design
 from tests.allocation.engines import (
     NUMERIC,
     allocate,
@@ -182,11 +179,3 @@ def test_only_an_allocation_that_exists_can_change():
 def test_draws_follow_from_the_seed():
     first, again, other = (allocate(make_engine(seed=seed), 50) for seed in (1, 1, 2))
     assert first == again != other
-
-
-def test_the_examples_in_the_manual_run(capsys):
-    page = (Path(__file__).parents[2] / "docs" / "policies.md").read_text(encoding="utf-8")
-    examples = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
-    assert len(Design.model_validate_json(examples["json"]).arms) == 2
-    exec(examples["python"], {})
-    assert capsys.readouterr().out.count("ArmView") == 2

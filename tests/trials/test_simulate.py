@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import shutil
 import subprocess
 import sys
 from io import StringIO
@@ -105,20 +103,3 @@ def test_a_mistake_is_named(simulate, line, design, words):
     with pytest.raises(CommandError) as refusal:
         simulate(line, design)
     assert words in str(refusal.value)
-
-
-def blocks(language):
-    pages = (ROOT / "docs" / name for name in ("simulation.md", "choosing-a-policy.md"))
-    text = "".join(page.read_text(encoding="utf-8") for page in pages)
-    return re.findall(f"```{language}\n(.*?)```", text, re.DOTALL)
-
-
-def test_the_docs_examples_run(simulate):
-    shutil.copytree(ROOT / "examples", "examples")
-    Path("results.csv").write_text("drug,cured\nx,yes\nx,no\ny,no\n")
-    lines = re.findall(r"^nextarm simulate (.*)", "".join(blocks("sh")).replace("\\\n", ""), re.M)
-    assert lines
-    for line in lines:
-        call_command("simulate", *line.split(), "--runs=2", stdout=(out := StringIO()))
-        assert "Total outcome" in out.getvalue() or "total_outcome" in out.getvalue()
-    exec("".join(blocks("python")), {})

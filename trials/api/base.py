@@ -26,7 +26,8 @@ _AT_ONCE = 1000
 
 
 def answer(data: object, status: int = 200) -> HttpResponse:
-    return HttpResponse(to_json(data), status=status, content_type="application/json")
+    # The line's end is for whoever reads it in a terminal.
+    return HttpResponse(to_json(data) + b"\n", status=status, content_type="application/json")
 
 
 def listing(
@@ -40,7 +41,7 @@ def listing(
         before, after = to_json({name: [], **more}).split(b"[]", 1)
         for at in range(0, len(items), _AT_ONCE):
             yield (b"," if at else before + b"[") + to_json(items[at : at + _AT_ONCE])[1:-1]
-        yield b"]" + after
+        yield b"]" + after + b"\n"
 
     return StreamingHttpResponse(parts(), status=status, content_type="application/json")
 

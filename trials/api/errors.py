@@ -17,7 +17,9 @@ logger = logging.getLogger(__name__)
 def handle(error: Exception, context: dict[str, Any] | None = None) -> HttpResponse:
     problem = as_problem(error)
     response = HttpResponse(
-        to_json(problem.document()), status=problem.status, content_type="application/problem+json"
+        to_json(problem.document()) + b"\n",
+        status=problem.status,
+        content_type="application/problem+json",
     )
     if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"

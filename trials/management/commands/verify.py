@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandError
+from django.template.defaultfilters import pluralize
 
 from trials.management.base import DatabaseCommand, progress_bar
 from trials.record import document
@@ -33,9 +34,12 @@ class Command(DatabaseCommand):
 
 
 def _summary(checker: Checker) -> str:
-    allocations, outcomes, versions = checker.mark
+    allocations, outcomes, versions = (
+        f"{count:,} {noun}{pluralize(count)}"
+        for count, noun in zip(checker.mark, ("allocation", "outcome", "version"), strict=True)
+    )
     lines = [
-        f"Verified {allocations:,} allocations, {outcomes:,} outcomes and {versions:,} versions.",
+        f"Verified {allocations}, {outcomes} and {versions}.",
         f"Hash chain:  {checker.head}",
     ]
     if checker.seed is None:
