@@ -9,7 +9,8 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 from django.http.response import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
+from django.template import Engine, RequestContext
 
 from dashboard import navigation
 from dashboard.charts.grid import Palette
@@ -57,7 +58,12 @@ class Visit:
             "layout": "dashboard/trial.html",
             **navigation.trial_links(self.request, self.actor, self.slug, self.state.design),
         }
-        return render(self.request, f"dashboard/{template}.html", shared | context)
+        page = Engine.get_default().get_template(f"dashboard/{template}.html")
+        # Django's `render` leaves its context in a reference cycle, so every arm's figures would
+        # stay in memory until a full collection. Here they are taken out again.
+        stack = RequestContext(self.request)
+        with stack.push(shared | context):
+            return HttpResponse(page.render(stack))
 
     def go(self, name: str, *arguments: object, saying: str = "") -> HttpResponse:
         """On to another of this trial's pages."""

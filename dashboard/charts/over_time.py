@@ -28,7 +28,7 @@ def arm_charts(design: Design, moments: Sequence[Moment], ranking: Sequence[int]
     if len(moments) < 2:
         return []
     steps = [moment.allocated for moment in moments]
-    used = sorted(ranking, key=lambda arm: -moments[-1].enrolled[arm])
+    used = sorted(ranking, key=moments[-1].enrolled.tolist().__getitem__, reverse=True)
     shown = used[:_MOST_LINES] if len(used) > _MOST_LINES + 1 else used
     which = f" The {len(shown)} most used arms are drawn." if len(shown) < len(used) else ""
     enrolled = np.array([moment.enrolled for moment in moments])
@@ -55,7 +55,7 @@ def gain(design: Design, moments: Sequence[Moment], standings: Sequence[Standing
     It takes the arms' beliefs as independent and their true means as steady.
     """
     enrolled = np.array([moment.enrolled for moment in moments])
-    counted = [at for at, s in enumerate(standings) if enrolled[-1, at] or not s.design.retired]
+    counted = [at for at, s in enumerate(standings) if s.counts.enrolled or not s.design.retired]
     observed = sum(standing.counts.observed for standing in standings)
     comparable = design.outcome.type != "staged" and 1 < len(counted) <= _MOST_ARMS_IN_A_GAIN
     if not (comparable and observed and enrolled.any()):

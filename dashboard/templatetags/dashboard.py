@@ -1,11 +1,11 @@
-"""`dashboard.wording`, for templates."""
+"""`dashboard.wording` and `dashboard.markup`, for templates."""
 
 from datetime import datetime
 
 from django import template
 from django.utils.html import format_html
 
-from dashboard import wording
+from dashboard import markup, wording
 from dashboard.charts.colours import colour_of
 
 register = template.Library()
@@ -26,6 +26,9 @@ for _name in (
     "belief",
 ):
     register.filter(getattr(wording, _name))
+for _name in ("swatch", "whisker_cell", "flow_cells", "flow_rows", "chance_rows"):
+    register.filter(getattr(markup, _name))
+register.simple_tag(markup.estimate_rows)
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """What the pages say about a trial."""
 
+import gc
 import html
 import json
 import re
@@ -8,8 +9,11 @@ from datetime import UTC, datetime
 import pytest
 from django.core.cache import cache
 from django.db import connection
+from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 
+from allocation.inference.answers import ArmAnalysis
+from dashboard.views.report import report
 from tests.dashboard.staff import MARKUP, run_jobs
 from trials.models import Allocation, Heartbeat
 
@@ -138,6 +142,24 @@ def test_two_thousand_arms_make_a_small_page_and_can_be_searched(admin, api):
     assert [len(line["mean"]) > 1 for line in charts(page)["shares"]["lines"]] == [True] * 7
     assert "1 arm " in admin.open("/trials/t/arms/?q=ARM-1999").text
     assert [admin.open(f"/trials/t/{path}").status for path in PAGES] == [200] * len(PAGES)
+
+
+def test_a_report_gives_every_arm_and_leaves_none_for_the_collector(admin, api):
+    api.create_trial(arms=[f"<{number}>" for number in range(120)])
+    api.call("PATCH", "trials/t/arms/<0>", control=True)
+    request = RequestFactory().get("/trials/t/report/")
+    request.user = admin.user
+    gc.collect()
+    gc.disable()
+    try:
+        page = report(request, "t").content.decode()
+        left = sum(type(each) is ArmAnalysis for each in gc.get_objects())
+    finally:
+        gc.enable()
+    assert left == 0
+    # In the flow, the rates, the differences from the control and the chances.
+    assert {page.count(f"&lt;{number}&gt;</span>") for number in range(1, 120)} == {4}
+    assert "<b>&lt;1%</b>" in page
 
 
 def test_an_unchanged_trial_is_not_sent_again(admin, api):
