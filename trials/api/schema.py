@@ -12,6 +12,8 @@ from typing_extensions import TypedDict
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 _REFERENCE = "#/components/schemas/{model}"
+# A view's tag is its module's name. One that is not listed here comes last.
+_TAGS = "trials allocations outcomes arms analysis combinations files record keys"
 _shapes: dict[str, Any] = {}
 
 
@@ -85,7 +87,7 @@ def add_components(result: dict[str, Any], **_: object) -> dict[str, Any]:
             if isinstance(field.get("default"), dict | None):
                 field.pop("default", None)
     result["components"].setdefault("schemas", {}).update(schemas)
-    return result
+    return result | {"tags": [{"name": name} for name in _TAGS.split()]}
 
 
 def _content(body: type[BaseModel] | dict[str, str]) -> dict[str, Any]:
