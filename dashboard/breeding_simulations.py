@@ -17,6 +17,7 @@ from trials.problems import Problem, invalid, parse
 from trials.record.receipts import Once
 from trials.record.state import TrialState
 
+_USUAL_GENERATIONS = 8
 _MOST_STEPS = 10_000
 _MOST_WORK = 20_000_000  # allocations × factors, counted as ten at least
 _FIGURES = {
@@ -36,6 +37,10 @@ def rivals(design: Design) -> dict[str, tuple[str, dict[str, Any]]]:
         "method": (f"The {method} method", {"method": method}),
         "repeats": (repeats, {"repeats": not policy.repeats}),
     }
+
+
+def usual_steps(design: Design) -> int:
+    return min(design.horizon or _USUAL_GENERATIONS * policy_of(design).population, _MOST_STEPS)
 
 
 def start(actor: Actor, state: TrialState, body: dict[str, Any], once: Once) -> str:
@@ -105,7 +110,7 @@ def shown(design: Design, results: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _timing(design: Design, scenario: Scenario) -> Timing:
     size = policy_of(design).population
-    steps = scenario.steps or design.horizon or 8 * size
+    steps = scenario.steps or usual_steps(design)
     steps = min(steps, design.horizon or steps, int(design.budget or steps))
     batch = scenario.batch if "batch" in scenario.model_fields_set else size
     return Timing(steps, batch, scenario.delay, scenario.lost)

@@ -43,6 +43,12 @@ def ranked(design: Design, standings: Sequence[Standing]) -> list[int]:
     return sorted(range(len(standings)), key=place)
 
 
+def top_with(ranking: Sequence[int], most: int, arm: int | None) -> list[int]:
+    """The first few. If `arm` is not among them, it takes the last one's place."""
+    top = list(ranking[:most])
+    return top if arm is None or arm in top else [*top[:-1], arm]
+
+
 def leader(design: Design, standings: Sequence[Standing]) -> int | None:
     """The arm with the best results so far, or the best project; None before any evidence."""
     if design.outcome.type == "staged":

@@ -9,6 +9,8 @@ from dashboard.views import (
     analysis,
     arms,
     combinations,
+    connect,
+    diary,
     explorer,
     files,
     health,
@@ -25,7 +27,7 @@ from dashboard.views import (
 
 _of_a_trial = [
     path("", overview.overview, name="trial"),
-    path("connect/", overview.connect, name="connect"),
+    path("connect/", connect.connect, name="connect"),
     path("allocate/", allocations.one, name="allocate"),
     path("allocate/batch/", allocations.batch, name="allocate-batch"),
     path("allocate/chosen/", allocations.chosen, name="allocate-chosen"),
@@ -38,8 +40,8 @@ _of_a_trial = [
     path("arms/new/", arms.add, name="add-arms"),
     path("arms/<int:number>/", arms.edit, name="arm"),
     path("arms/<int:number>/retire/", arms.retire, name="retire"),
-    path("today/", combinations.today, name="today"),
-    path("today/<slug:id>/", combinations.diary, name="diary"),
+    path("today/", diary.today, name="today"),
+    path("today/<slug:id>/", diary.diary, name="diary"),
     path("learned/", combinations.learned, name="learned"),
     path("generations/", combinations.generation_list, name="generations"),
     path("generations/<int:number>/", combinations.generation, name="generation"),

@@ -15,6 +15,7 @@ from django.template import Engine, RequestContext
 from dashboard import navigation
 from dashboard.charts.grid import Palette
 from trials.access import Actor, Right, actor_for_user
+from trials.problems import Problem
 from trials.record.state import TrialState, reading
 
 
@@ -45,6 +46,11 @@ class Visit:
     def palette(self) -> Palette | None:
         space = self.state.design.space
         return Palette(space) if space else None
+
+    def require_palette(self) -> Palette:
+        if self.palette is None:
+            raise Problem(409, "not_for_arms", "This is for trials with factors or a schedule.")
+        return self.palette
 
     def may(self, right: Right) -> bool:
         return self.actor.may(right, self.slug)

@@ -19,3 +19,8 @@ class ReplaysForm(Form):
     replays = forms.IntegerField(
         label="Replays", help_text="With 1,999, the smallest possible p is 0.0005.", initial=1999
     )
+
+
+class SchemaForm(Form):
+    token = None  # type: ignore[assignment]
+    pattern = forms.CharField(label="Pattern", required=False)

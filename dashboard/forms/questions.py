@@ -73,7 +73,8 @@ class Duration(Setting):
         return {"string"}
 
     def read(self, typed: Any) -> Any:
-        parts = re.fullmatch(r"(\d+\.?\d*)\s*([a-z]*?)s?", typed.lower())
+        # "ms" is not the plural of "m".
+        parts = re.fullmatch(r"(\d+\.?\d*)\s*(?!ms$)([a-z]*?)s?", typed.lower())
         sizes = [s for unit, s in wording.UNITS.items() if parts and unit.startswith(parts[2])]
         return float(parts[1]) * sizes[-1] if parts and sizes else typed
 

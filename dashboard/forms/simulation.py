@@ -46,13 +46,7 @@ class SimulationForm(SettingsForm):
         super().__init__(data)
         self.staged = design.outcome.type == "staged"
         show_when(self.fields["means"], {"world": ["typed"]})
-        self.fields["rivals"] = forms.MultipleChoiceField(
-            label="Compare it with",
-            choices=_rivals(design),
-            initial=_USUAL_RIVALS,
-            required=False,
-            widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
-        )
+        self.fields["rivals"] = _compared_with(_rivals(design), _USUAL_RIVALS)
         numeric = ("sd", "noise") if design.outcome.type == "numeric" else ()
         self.finer = ("batch", "delay", "lost", *numeric, "seed")
         sizes = {"steps": min(design.horizon or 1000, 10_000), "runs": 200}
@@ -107,17 +101,12 @@ class BreedingForm(SettingsForm):
 
     def __init__(self, data: QueryDict | None, design: Design) -> None:
         super().__init__(data)
-        self.fields["rivals"] = forms.MultipleChoiceField(
-            label="Compare it with",
-            choices=[(key, name) for key, (name, _) in breeding_simulations.rivals(design).items()],
-            initial=["method"],
-            required=False,
-            widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
-        )
+        rivals = [(key, name) for key, (name, _) in breeding_simulations.rivals(design).items()]
+        self.fields["rivals"] = _compared_with(rivals, ["method"])
         size = policy_of(design).population
         self.noise = ["sd"] * (design.outcome.type == "numeric")
         self.finer = ["batch", "delay", "lost", "seed"]
-        steps = min(design.horizon or 8 * size, 10_000)
+        steps = breeding_simulations.usual_steps(design)
         usual = {"steps": steps, "runs": 20, "sd": 0.5, "batch": size}
         _include_scenario(self, self.noise + self.finer, usual)
         self.fields["batch"].widget.attrs["placeholder"] = size
@@ -134,6 +123,16 @@ class BreedingForm(SettingsForm):
 
     def body(self, standings: Sequence[Standing]) -> dict[str, Any]:
         return {"scenario": self.typed_settings(), "rivals": self.cleaned_data["rivals"]}
+
+
+def _compared_with(rivals: list[tuple[str, str]], usual: list[str]) -> forms.Field:
+    return forms.MultipleChoiceField(
+        label="Compare it with",
+        choices=rivals,
+        initial=usual,
+        required=False,
+        widget=forms.CheckboxSelectMultiple({"class": "ticks"}),
+    )
 
 
 def _include_scenario(form: SettingsForm, names: Sequence[str], usual: dict[str, Any]) -> None:

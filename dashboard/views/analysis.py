@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 
 from allocation.inference.stopping_design import why_no_means
@@ -56,7 +55,7 @@ def analysis(visit: Visit) -> HttpResponse:
     found = totals.analysis(visit.state, form.cleaned_data if form.is_valid() else None)
     if reason := why_no_means(design):
         return visit.page("analysis/results", reason=reason)
-    page = _page(visit, results.ranked(design, found))
+    page = paging.numbered_page(visit.request, results.ranked(design, found))
     return visit.page(
         "analysis/results",
         form=form,
@@ -78,7 +77,8 @@ def start(visit: Visit, method: str) -> HttpResponse:
             once = form.once(visit.actor, [visit.slug, body])
             return visit.go(f"{method}-job", way.start(visit.actor, visit.slug, body, once).pk)
     earlier = replays.started(visit.actor, visit.slug, way.run).defer("result")[:10]
-    return visit.page("analysis/start", way=way, form=form, earlier=earlier, to=f"{method}-job")
+    words = {"title": way.title, "intro": way.intro, "submit": "Start"}
+    return visit.page("start_job", form=form, earlier=earlier, to=f"{method}-job", **words)
 
 
 @trial_view(Right.READ)
@@ -94,13 +94,9 @@ def job(visit: Visit, method: str, id: str) -> HttpResponse:
     context: dict[str, Any] = {"way": way, "job": found, "method": method, "refused": refused}
     if method == "weighting" and not refused:
         estimates = WeightedEstimates.model_validate(found.result)
-        page = _page(visit, list(range(len(estimates.arms))))
+        page = paging.numbered_page(visit.request, range(len(estimates.arms)))
         context |= {
             "page": page,
             "tables": results.of_weighting(visit.state.design, estimates, page),
         }
     return visit.page("analysis/job", **context)
-
-
-def _page(visit: Visit, arms: list[int]) -> Any:
-    return Paginator(arms, paging.SIZE).get_page(visit.request.GET.get("page"))

@@ -1,7 +1,6 @@
 """Listing, adding, editing and retiring arms."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
@@ -23,13 +22,13 @@ from trials.services.members import require_arms
 def arm_list(visit: Visit) -> HttpResponse:
     require_arms(visit.state.design, "This page")
     standings = queries.present_standings(visit.state)
-    search = visit.request.GET.get("q", "").strip()
+    search = paging.searched_for(visit.request)
     found = [
         (number, standings[number])
         for number in reasons.ranked(visit.state.design, standings)
-        if any(search.casefold() in text.casefold() for text in _names(standings[number].design))
+        if _matches(standings[number].design, search.casefold())
     ]
-    page = Paginator(found, paging.SIZE).get_page(visit.request.GET.get("page"))
+    page = paging.numbered_page(visit.request, found)
     return visit.page("arms", page=page, search=search)
 
 
@@ -72,8 +71,8 @@ def mention_ignored(request: HttpRequest, form: ArmsForm) -> None:
         messages.warning(request, f"These pasted columns were not used: {listing(form.ignored)}.")
 
 
-def _names(arm: ArmDesign) -> tuple[str, str]:
-    return arm.key, arm.label
+def _matches(arm: ArmDesign, search: str) -> bool:
+    return search in arm.key.casefold() or search in arm.label.casefold()
 
 
 def _arm(visit: Visit, number: int) -> ArmDesign:

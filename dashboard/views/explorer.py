@@ -3,35 +3,15 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from allocation.indices.bernoulli import MAX_DISCOUNT, bernoulli_index, bernoulli_table
+from allocation.indices.bernoulli import bernoulli_index, bernoulli_table
+from dashboard.forms.explorer import ExplorerForm
 from dashboard.visits import actor_of
 from trials.access import Right
 
 _SHADES = 10  # .heat-0 and so on, in charts.css
-_MOST_OUTCOMES = 1_000_000
-
-
-def _count(label: str, initial: int) -> forms.IntegerField:
-    return forms.IntegerField(label=label, initial=initial, min_value=0, max_value=_MOST_OUTCOMES)
-
-
-def _imagined(label: str) -> forms.FloatField:
-    return forms.FloatField(label=label, initial=1, min_value=1e-3, max_value=_MOST_OUTCOMES)
-
-
-class ExplorerForm(forms.Form):
-    discount = forms.FloatField(label="Discount", initial=0.9, min_value=0, max_value=MAX_DISCOUNT)
-    alpha = _imagined("Prior wins (alpha)")
-    beta = _imagined("Prior losses (beta)")
-    size = forms.IntegerField(label="Wins and losses up to", initial=9, min_value=1, max_value=20)
-    a_wins = _count("A's wins", 9)
-    a_losses = _count("A's losses", 6)
-    b_wins = _count("B's wins", 1)
-    b_losses = _count("B's losses", 1)
 
 
 class Record(NamedTuple):

@@ -96,8 +96,6 @@ def _explanation(visit: Visit, row: Allocation) -> dict[str, Any]:
     except Problem as problem:
         return {"unexplained": problem.detail}
     design = designs.at_version(visit.state.trial, row.design_version)
-    shown = reasons.ranked(design, standings)[:_MOST_ARMS]
-    if row.arm not in shown:
-        shown[-1] = row.arm
+    shown = reasons.top_with(reasons.ranked(design, standings), _MOST_ARMS, row.arm)
     why = reasons.reason(design, standings, row.arm, past=True)
     return {"bars": bars(standings, shown), "why": why, "arms_then": len(standings)}

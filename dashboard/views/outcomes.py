@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from dashboard import rows, wording
 from dashboard.forms.base import posted
 from dashboard.forms.outcomes import ReportForm, choices_for, read_outcome
-from dashboard.paging import page_of
+from dashboard.paging import page_of, searched_for
 from dashboard.visits import Visit, trial_view
 from trials import queries
 from trials.access import Right
@@ -22,7 +22,7 @@ from trials.services.outcomes import report
 def pending(visit: Visit) -> HttpResponse:
     state, reads = visit.state, visit.may(Right.READ)
     waiting = queries.allocations(state, {"status": "pending"}).filter(answered=False)
-    if search := visit.request.GET.get("q", "").replace("\0", "").strip():
+    if search := searched_for(visit.request):
         waiting = waiting.filter(subject__icontains=search)
     # The pages go by ids, since a client is shown no sequence numbers.
     (after,) = state.ids.decode([visit.request.GET.get("from", "")])

@@ -23,7 +23,9 @@ from trials.services import people
 
 
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):  # type: ignore[type-arg]
-    template_name = "dashboard/password.html"
+    template_name = "dashboard/form.html"
+    title = "Change password"
+    extra_context = {"submit": "Change password"}
     success_url = reverse_lazy("trials")
     success_message = "Your password has been changed."
 

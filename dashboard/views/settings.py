@@ -88,7 +88,9 @@ def erase(visit: Visit) -> HttpResponse:
         "Forgets a subject's id, and any reasons given about it, for good. "
         "Its allocation and outcome still count."
     )
-    return _drastic(visit, form=form, title="Erase a subject", intro=intro, submit="Erase")
+    return visit.page(
+        "form", form=form, danger=True, title="Erase a subject", intro=intro, submit="Erase"
+    )
 
 
 @trial_view(Right.CHANGE)
@@ -105,8 +107,6 @@ def delete(visit: Visit) -> HttpResponse:
         f"Removes “{visit.slug}” with its whole record and its keys, for good. "
         "Only a draft or an archived trial can be deleted."
     )
-    return _drastic(visit, form=form, title="Delete this trial", intro=intro, submit="Delete")
-
-
-def _drastic(visit: Visit, **context: object) -> HttpResponse:
-    return visit.page("form", danger=True, **context)
+    return visit.page(
+        "form", form=form, danger=True, title="Delete this trial", intro=intro, submit="Delete"
+    )

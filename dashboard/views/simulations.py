@@ -15,6 +15,13 @@ from trials.access import Right
 from trials.background import jobs
 from trials.models import JobStatus
 
+_WORDS = {
+    "title": "Try this design out",
+    "intro": "Runs the trial from its start many times, on made-up outcomes. "
+    "The real trial is not touched.",
+    "submit": "Simulate",
+}
+
 
 @trial_view(Right.READ)
 def simulate(visit: Visit) -> HttpResponse:
@@ -26,7 +33,7 @@ def simulate(visit: Visit) -> HttpResponse:
             once = form.once(visit.actor, [visit.slug, body])
             return visit.go("simulation", simulator.start(visit.actor, visit.state, body, once))
     earlier = jobs_of(visit, simulator.run).defer("result").order_by("-created_at")[:10]
-    return visit.page("simulate", form=form, earlier=earlier)
+    return visit.page("start_job", form=form, earlier=earlier, to="simulation", **_WORDS)
 
 
 @trial_view(Right.READ)

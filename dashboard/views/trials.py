@@ -13,7 +13,7 @@ from dashboard.forms.base import posted
 from dashboard.forms.combinations import KINDS
 from dashboard.forms.trials import NewCombinationsForm, NewTrialForm
 from dashboard.navigation import Link
-from dashboard.paging import page_of
+from dashboard.paging import page_of, searched_for
 from dashboard.views.arms import mention_ignored
 from dashboard.visits import actor_of
 from trials import queries
@@ -31,7 +31,7 @@ def trial_list(request: HttpRequest) -> HttpResponse:
     trials = Trial.objects.all()
     if None not in actor.rights:
         trials = trials.filter(slug__in=list(actor.rights))
-    search, archived = request.GET.get("q", "").replace("\0", "").strip(), "archived" in request.GET
+    search, archived = searched_for(request), "archived" in request.GET
     put_away = trials.filter(status="archived")
     if search:
         trials = trials.filter(Q(name__icontains=search) | Q(slug__icontains=search))

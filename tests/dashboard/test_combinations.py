@@ -202,6 +202,14 @@ def test_a_combination_is_chosen_by_hand_and_a_diary_of_them_is_imported(admin, 
     assert "Recorded 7.00" in admin.open("/trials/t/generations/").text
 
 
+def test_a_simulation_with_no_length_takes_the_one_that_the_form_offered(admin, api):
+    create(api)
+    api.amend("t", horizon=50_000)
+    form = admin.open("/trials/t/simulate/")
+    assert form.values["steps"] == ["10000"]
+    assert "Waiting for a worker" in form.submit(steps="").text
+
+
 def test_a_design_is_simulated_beside_the_other_method(admin, api):
     create(api)
     form = admin.open("/trials/t/simulate/")

@@ -65,6 +65,7 @@ def test_every_policy_offers_every_one_of_its_settings(admin):
         ({"horizon": "1,000"}, "horizon"),
         ({"policy.gittins.discount": "NaN"}, "policy.gittins.discount"),
         ({"silence.window": "3 months"}, "silence.window"),
+        ({"silence.window": "500 ms"}, "silence.window"),
         ({"slug": "no spaces"}, "slug"),
         ({"arms": "a\nb\na"}, "arms"),
         ({"arms": "name\talpha\tbeta\na\t1\t1", "outcome.type": "numeric"}, "arms"),

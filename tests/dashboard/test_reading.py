@@ -233,6 +233,21 @@ def test_a_simulation_is_checked_queued_and_then_drawn(admin, api):
     assert "It was cancelled" in form.submit().submit().text
 
 
+def test_the_api_reference_starts_with_trials_and_lists_every_group(api):
+    schema = api.call("GET", "schema")
+    listed = [tag["name"] for tag in schema["tags"]]
+    assert listed[:3] == ["trials", "allocations", "outcomes"]
+    calls = [call for path in schema["paths"].values() for call in path.values()]
+    assert set(listed) == {tag for call in calls for tag in call["tags"]}
+
+
+def test_an_unknown_address_and_an_expired_form_are_explained(admin):
+    lost = admin.open("/nowhere/")
+    assert (lost.status, "<title>Not found · nextarm" in lost.html) == (404, True)
+    assert "Not found There is no page at this address. Back to the trials" in lost.text
+    assert "<h1>This form has expired</h1>" in admin.post("/trials/new/").content.decode()
+
+
 def test_the_explorer_shows_the_published_table_and_compares_records(admin):
     text = admin.open("/explorer/").text
     assert "0 losses 0.7029 0.8001 0.8452" in text
