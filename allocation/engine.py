@@ -180,6 +180,10 @@ class Engine:
         statuses = [int(record[name]) for name in ("pending", "observed", "missing", "void")]
         return Counts._make([sum(statuses), *statuses, int(record["enrolled"])])
 
+    def all_counts(self) -> list[Counts]:
+        columns = [self.state.arms[name] for name in Counts._fields[1:]]
+        return list(map(Counts._make, np.column_stack([sum(columns[:4]), *columns]).tolist()))
+
     def describe(self) -> list[ArmView]:
         """Each arm's results, and how the policy sees it now."""
         try:

@@ -34,26 +34,25 @@ def arm_views(design: Design, state: State, seen: Appraisal, chances: Floats) ->
     if design.outcome.goal == "minimize":
         top = float(design.outcome.type == "binary")
         estimate, index, bonus = top - estimate, top - index, 0.0 - bonus
-    beliefs = np.column_stack([estimate, seen.estimate_sd, index, bonus]).tolist()
+    means: list[float | None] = [None] * count
+    sds = means.copy()
+    for arm in np.flatnonzero(state.arms["observed"]).tolist():
+        means[arm], sds[arm] = _posted(design, state, arm)
+    beliefs = map(_finite, (estimate, seen.estimate_sd, index, bonus))
     advice = seen.advice or [None] * count
-    return [
-        ArmView._make(
-            (
-                *_posted(design, state, arm),
-                *(number if math.isfinite(number) else None for number in beliefs[arm]),
-                float(chances[arm]),
-                advice[arm],
-                _stage(design, state, arm),
-            )
-        )
-        for arm in range(count)
-    ]
+    stages = [_stage(design, state, arm) for arm in range(count)]
+    columns = means, sds, *beliefs, chances.tolist(), advice, stages
+    return list(map(ArmView._make, zip(*columns, strict=True)))
+
+
+def _finite(numbers: Floats) -> list[float | None]:
+    return [number if math.isfinite(number) else None for number in numbers.tolist()]
 
 
 def _posted(design: Design, state: State, arm: int) -> tuple[float | None, float | None]:
     record = state.arms[arm]
     count = int(record["observed"])
-    if not count or design.outcome.type == "staged":
+    if design.outcome.type == "staged":
         return None, None
     mean, scatter = posted(state.trial, record)
     return mean, math.sqrt(scatter / (count - 1)) if count > 1 else None

@@ -26,10 +26,8 @@ class Moment(NamedTuple):
 
     @classmethod
     def of(cls, engine: Engine) -> "Moment":
-        views = engine.describe()
-        enrolled = [engine.counts(arm).enrolled for arm in range(len(views))]
-        indices = np.array([view.index for view in views], np.float64)
-        return cls(engine.sequence, np.array(enrolled), indices)
+        indices = np.array([view.index for view in engine.describe()], np.float64)
+        return cls(engine.sequence, engine.state.arms["enrolled"].astype(np.int64), indices)
 
     def widened(self, arms: int) -> "Moment":
         enrolled, indices = np.zeros(arms, np.int64), np.full(arms, np.nan)

@@ -46,8 +46,7 @@ def standings(
     if count > 1 or eligible or stratum:
         shares = engine.shares(count, eligible, stratum).tolist()
         views = [view._replace(probability=p) for view, p in zip(views, shares, strict=True)]
-    arms = engine.design.arms
-    return [Standing(arms[at], engine.counts(at), view) for at, view in enumerate(views)]
+    return list(map(Standing, engine.design.arms, engine.all_counts(), views))
 
 
 def present_standings(state: TrialState) -> list[Standing]:

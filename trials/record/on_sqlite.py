@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from django.core.files import locks
 from django.db import connection, models
-from filelock import FileLock
 
 from trials.models import Allocation
 from trials.record.rows import Write, columns_of, rows_of
@@ -30,8 +30,13 @@ def turn() -> Iterator[None]:
         _writer.release()
 
 
-def alone(trial_id: int) -> AbstractContextManager[object]:
-    return FileLock(Path(connection.settings_dict["NAME"]).with_name("locks") / str(trial_id))
+@contextmanager
+def alone(trial_id: int) -> Iterator[None]:
+    folder = Path(connection.settings_dict["NAME"]).with_name("locks")
+    folder.mkdir(exist_ok=True)
+    with (folder / str(trial_id)).open("w") as file:
+        locks.lock(file, locks.LOCK_EX)
+        yield
 
 
 def room_for_indexes() -> AbstractContextManager[None]:
