@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from django.db import connection, connections, models, transaction
@@ -13,6 +14,8 @@ from trials.record.rows import Write, columns_of, rows_of
 
 # From this many rows on, a statement of their own costs less than parsing their JSON.
 _MANY = 100
+# Beside its columns, a row that was found has its place in the table, which spares a second search.
+_ADDRESS = "ctid"
 # A plan made while a table was small would go on scanning it whole after it had grown.
 _PLANS = "set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)"
 
@@ -39,13 +42,9 @@ def copies_lag(trial_id: int, outcomes: int) -> bool:
     return False
 
 
-def query(sql: str, *values: Any, prepare: bool | None = None) -> list[Any]:
-    """On psycopg's own cursor, since Django's reads times as text and converts each in Python."""
-    database = connections["default"]
-    database.ensure_connection()
-    with database.wrap_database_errors:
-        cursor = database.connection.execute(sql, values, prepare=prepare, binary=True)
-        return list(cursor.fetchall()) if cursor.pgresult.nfields else []
+def query(sql: str, *values: Any) -> list[Any]:
+    cursor = _execute(sql, values)
+    return list(cursor.fetchall()) if cursor.pgresult.nfields else []
 
 
 def lock(columns: str, slug: str) -> list[Any]:
@@ -54,7 +53,7 @@ def lock(columns: str, slug: str) -> list[Any]:
 
 
 def find_allocations(trial_id: int, column: str, wanted: str) -> list[Allocation]:
-    return list(rows_of(Allocation, query(_find_sql(column), wanted, trial_id)))
+    return list(rows_of(Allocation, query(_find_sql(column), wanted, trial_id), also=_ADDRESS))
 
 
 def write(writes: Sequence[Write], update: str, values: list[Any]) -> None:
@@ -62,8 +61,10 @@ def write(writes: Sequence[Write], update: str, values: list[Any]) -> None:
     steps: list[str] = []
     documents = []
     for each in writes:
-        if len(each.rows) >= _MANY and (each.model is Allocation or not each.overwrite):
-            (_settle if each.overwrite else _copy)(each)
+        if len(each.rows) >= _MANY and not each.overwrite:
+            _copy(each)
+            continue
+        if len(each.rows) >= _MANY and _overwrote_in_place(each):
             continue
         source = f"SELECT {', '.join(columns_of(each.model))} FROM json_populate_recordset"
         insert = each.insert(f"{source}(NULL::{each.model._meta.db_table}, %s::json)")
@@ -76,6 +77,14 @@ def empty_log() -> None:
     """PostgreSQL recycles its own."""
 
 
+def _execute(sql: str, values: Sequence[Any], prepare: bool | None = None) -> Any:
+    """On psycopg's own cursor, since Django's reads times as text and converts each in Python."""
+    database = connections["default"]
+    database.ensure_connection()
+    with database.wrap_database_errors:
+        return database.connection.execute(sql, values, prepare=prepare, binary=True)
+
+
 @cache
 def _find_sql(column: str) -> str:
     # "The first row from this key on" can be answered by one index only. Asked for equality, the
@@ -86,10 +95,11 @@ def _find_sql(column: str) -> str:
     }[column]
     return (
         f"WITH given AS (SELECT json_array_elements_text(%s::json)::{kind} AS value) "
-        f"SELECT a.{', a.'.join(columns_of(Allocation))} "
+        f"SELECT a.{', a.'.join(columns_of(Allocation))}, a.ctid::text "
         "FROM (SELECT value, %s::bigint AS trial FROM given) wanted, LATERAL "
-        f"(SELECT * FROM trials_allocation WHERE {column} IS NOT NULL AND ({key}) >= ({start}) "
-        f"ORDER BY {key} LIMIT 1) a WHERE a.{column} = wanted.value AND a.trial_id = wanted.trial"
+        f"(SELECT *, ctid FROM trials_allocation WHERE {column} IS NOT NULL "
+        f"AND ({key}) >= ({start}) ORDER BY {key} LIMIT 1) a "
+        f"WHERE a.{column} = wanted.value AND a.trial_id = wanted.trial"
     )
 
 
@@ -102,20 +112,30 @@ def _copy(write: Write) -> None:
             copy.write_row(tuple(vars(each).values()))
 
 
-def _settle(write: Write) -> None:
-    """Overwrite allocations of one trial, found as in `_find_sql`. Only what changes is sent."""
-    names, records = ("sequence", *write.overwrite), [vars(each) for each in write.rows]
-    # For numbers, times and plain words, JSON's arrays are PostgreSQL's with other brackets.
-    arrays = [f"{{{to_json([r[name] for r in records]).decode()[1:-1]}}}" for name in names]
+def _overwrote_in_place(write: Write) -> bool:
+    """Only what changes is sent. False unless every row is still where it was found."""
+    records, types = [vars(each) for each in write.rows], _types(write.model) | {_ADDRESS: "tid"}
+    if not all(_ADDRESS in record for record in records):
+        return False
+    key = [field.attname for field in write.model._meta.pk_fields]
+    columns = {
+        name: list(map(itemgetter(name), records)) for name in (_ADDRESS, *key, *write.overwrite)
+    }
+    shared = {name: all_[0] for name, all_ in columns.items() if len(set(all_)) == 1}
+    varying = [name for name in columns if name not in shared]
     sql = (
-        f"UPDATE trials_allocation a SET {', '.join(f'{n} = new.{n}' for n in write.overwrite)} "
-        f"FROM unnest({', '.join(f'%s::{_types(Allocation)[n]}[]' for n in names)}) "
-        f"new({', '.join(names)}), LATERAL (SELECT ctid FROM trials_allocation "
-        "WHERE (trial_id, sequence) >= (%s::bigint, new.sequence) "
-        "ORDER BY trial_id, sequence LIMIT 1) old WHERE a.ctid = old.ctid"
+        f"UPDATE {write.model._meta.db_table} old "
+        f"SET {', '.join(f'{name} = new.{name}' for name in write.overwrite)} "
+        f"FROM (SELECT {''.join(f'%s::{types[name]} AS {name}, ' for name in shared)} * "
+        f"FROM unnest({', '.join(f'%s::{types[name]}[]' for name in varying)}) "
+        f"AS varying_({', '.join(varying)})) new WHERE old.ctid = new.ctid "
+        # Another row may have taken the place. Not as equality, which the planner might search by.
+        f"{''.join(f'AND old.{name} - new.{name} = 0 ' for name in key)}"
     )
+    # For numbers, times and plain words, JSON's arrays are PostgreSQL's with other brackets.
+    arrays = [f"{{{to_json(columns[name]).decode()[1:-1]}}}" for name in varying]
     # Planned each time, since one made for a small table could compare all pairs of rows.
-    query(sql, *arrays, records[0]["trial_id"], prepare=False)
+    return bool(_execute(sql, [*shared.values(), *arrays], prepare=False).rowcount == len(records))
 
 
 @cache

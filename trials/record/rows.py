@@ -57,9 +57,9 @@ def copied(row: Row) -> Row:
     return instance
 
 
-def rows_of(model: type[Row], records: Iterable[Sequence[Any]]) -> Iterator[Row]:
-    """Each record has every column, in the model's order."""
-    names = columns_of(model)
+def rows_of(model: type[Row], records: Iterable[Sequence[Any]], also: str = "") -> Iterator[Row]:
+    """Each record has every column, in the model's order, and perhaps `also` one more."""
+    names = [*columns_of(model), also]
     for record in records:
         instance = object.__new__(model)
         instance.__dict__ = dict(zip(names, record, strict=False))

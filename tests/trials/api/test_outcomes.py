@@ -172,3 +172,20 @@ def test_a_large_batch_that_is_overtaken_while_it_waits_counts_once(
     counted = 120 if value else overtaken
     assert api.total(trial, "observed") == counted
     assert len(api.listed(f"trials/{trial}/outcomes")) == counted
+
+
+def test_a_large_batch_counts_whole_when_a_subject_is_erased_while_it_waits(api, monkeypatch):
+    trial = api.create_trial(**NUMERIC)
+    made = api.allocate_batch(trial, subjects=[str(n) for n in range(120)])
+
+    def look_then_erase(*arguments):
+        monkeypatch.undo()
+        found = foresight.untouched(*arguments)
+        api.call("POST", f"trials/{trial}/erasures", subject="7")
+        return found
+
+    monkeypatch.setattr(foresight, "untouched", look_then_erase)
+    api.report_batch(trial, [{"allocation": a["id"], "value": at / 4} for at, a in enumerate(made)])
+    rows = api.listed(f"trials/{trial}/allocations")
+    assert [row["value"] for row in rows] == [at / 4 for at in range(120)]
+    assert [at for at, row in enumerate(rows) if row["subject"] is None] == [7]
