@@ -1,4 +1,4 @@
-"""Importing and exporting by the commands, while a client goes on asking the same trial for arms.
+"""Importing and exporting by the commands, while clients ask that trial and another for arms.
 
 The baseline is a bare pass of the standard library's csv module over the same file.
 """
@@ -73,13 +73,14 @@ def asking(api: Api, slug: str) -> Iterator[list[float]]:
 def measure(installation: Installation, sizes: list[int]) -> None:
     api, path = Api(installation.serve().url, installation.key()), installation.home / "rows.csv"
     idle: dict[str, float] = {}
+    other = api.create_trial("other")
     # The time for one row is that of starting the command, and is taken off the others.
     for rows in [1, *sizes]:
         design = {"outcome": {"type": "numeric"}, "policy": {"name": "epsilon_greedy"}}
         slug, baseline = api.create_trial(f"t{rows}", ARMS, **design), write_outcomes(path, rows)
         api.allocate(slug)
         for name, more in (("import_outcomes", [str(path)]), ("export_trial", [])):
-            with asking(api, slug) as waits:
+            with asking(api, slug) as waits, asking(api, other) as others:
                 seconds, megabytes = timed(installation, name, slug, *more)
             if rows == 1:
                 idle[name] = seconds
@@ -88,7 +89,7 @@ def measure(installation: Installation, sizes: list[int]) -> None:
             print(
                 f"  {name:16}{rows:10,} rows {rows / seconds:9,.0f} a second "
                 f"({baseline / seconds:.3f}× the baseline) {megabytes:4.0f} MB; "
-                f"{len(waits):,} requests answered, the slowest in {max(waits):.2f} s"
+                f"longest wait {max(waits):.2f} s, and in another trial {max(others):.2f} s"
             )
         assert api.total(slug, "observed") == rows
 
