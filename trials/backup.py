@@ -3,8 +3,9 @@
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache, partial
 from graphlib import TopologicalSorter
 from itertools import islice
 from pathlib import Path
@@ -15,6 +16,7 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.loader import MigrationLoader
 
 from trials.models import Heartbeat, Tile, Trial
@@ -113,22 +115,36 @@ def _copy_rows(model: type[models.Model], source: str, target: str) -> None:
     """Not by `bulk_create`, whose instances and SQL take several times as long."""
     fields, into = model._meta.concrete_fields, connections[target]
     names = [field.attname for field in fields]
-    columns, marks = ", ".join(map(into.ops.quote_name, names)), ", ".join(["%s"] * len(names))
-    special = [(at, field) for at, field in enumerate(fields) if not isinstance(field, _PLAIN)]
+    adapters = [(at, how) for at, field in enumerate(fields) if (how := _adapter(field, into))]
 
     def adapted(row: tuple[Any, ...]) -> list[Any]:
         values = list(row)
-        for at, field in special:
-            values[at] = field.get_db_prep_save(values[at], into)
+        for at, adapter in adapters:
+            values[at] = adapter(values[at])
         return values
 
     # Few at a time where a row can be large.
     size = 50 if any(isinstance(field, models.BinaryField) for field in fields) else 2000
-    rows = model._default_manager.using(source).values_list(*names).iterator(size)
+    rows = map(adapted, model._default_manager.using(source).values_list(*names).iterator(size))
+    table = f"{model._meta.db_table} ({', '.join(map(into.ops.quote_name, names))})"
     with into.cursor() as cursor:
-        while some := list(map(adapted, islice(rows, size))):
-            sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})"
-            cursor.executemany(sql, some)
+        if into.vendor == "sqlite":
+            marks = ", ".join(["%s"] * len(names))
+            while some := list(islice(rows, size)):  # Given them all, Django would keep them all.
+                cursor.executemany(f"INSERT INTO {table} VALUES ({marks})", some)
+            return
+        with into.wrap_database_errors, cursor.copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+def _adapter(field: Any, into: BaseDatabaseWrapper) -> Callable[[Any], Any] | None:
+    """None if both databases take the field's values as they are."""
+    if isinstance(field.target_field if field.is_relation else field, _PLAIN):
+        return None
+    adapter = partial(field.get_db_prep_save, connection=into)
+    # The rows of one commit share their time.
+    return lru_cache(16)(adapter) if isinstance(field, models.DateTimeField) else adapter
 
 
 def _tables() -> list[type[models.Model]]:
