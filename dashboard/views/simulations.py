@@ -40,9 +40,7 @@ def simulate(visit: Visit) -> HttpResponse:
 def simulation(visit: Visit, id: str) -> HttpResponse:
     job = find_job(jobs_of(visit, _simulator(visit).run), id)
     if visit.request.method == "POST":
-        if job.actor != visit.actor.name:
-            visit.actor.require(Right.CHANGE, visit.slug)
-        jobs.cancel(job)
+        jobs.cancel_as(visit.actor, job)
         return visit.go("simulation", id)
     if job.status != JobStatus.DONE:
         return waiting_page(visit, job, "Simulation", "simulate")

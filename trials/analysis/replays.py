@@ -63,7 +63,7 @@ def find(actor: Actor, slug: str, function: jobs.JobFunction, job_id: UUID | str
 
 
 def cancel(actor: Actor, slug: str, function: jobs.JobFunction, job_id: UUID | str) -> Job:
-    jobs.cancel(find(actor, slug, function, job_id))
+    jobs.cancel_as(actor, find(actor, slug, function, job_id))
     return find(actor, slug, function, job_id)
 
 

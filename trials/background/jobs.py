@@ -11,7 +11,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from trials.access import Actor
+from trials.access import Actor, Right
 from trials.background import alarm
 from trials.models import Job, JobStatus, Trial
 from trials.problems import Problem
@@ -47,6 +47,13 @@ def start(
 def cancel(job: Job) -> None:
     unfinished = [JobStatus.QUEUED, JobStatus.RUNNING]
     Job.objects.filter(pk=job.pk, status__in=unfinished).update(status=JobStatus.CANCELLED)
+
+
+def cancel_as(actor: Actor, job: Job) -> None:
+    """Of a trial's analyses and simulations, only an admin can cancel another's."""
+    if job.actor != actor.name:
+        actor.require(Right.CHANGE, job.trial.slug if job.trial else None)
+    cancel(job)
 
 
 def waiting() -> list[str]:

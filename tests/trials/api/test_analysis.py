@@ -109,6 +109,9 @@ def test_jobs_are_listed_repeated_and_cancelled_by_an_analyst(api):
     first, again = (analyst.post(address, headers={"Idempotency-Key": "k"}).json() for _ in "12")
     assert analyst.listed(address) == [first] == [again]
     assert analyst.call("DELETE", f"{address}/{first['id']}")["status"] == "cancelled"
+    anothers = f"{address}/{api.post(address).json()['id']}"
+    assert analyst.delete(anothers).status_code == 403
+    assert analyst.get(anothers).json()["status"] == "queued"
     elsewhere = f"trials/{api.create_trial('other')}/analysis/rerandomisations/{first['id']}"
     assert refusal(analyst.get(elsewhere))[1] == "unknown_job"
     assert refusal(analyst.post(address, json={"replays": 5}))[2] == "replays"
