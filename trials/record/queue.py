@@ -52,6 +52,8 @@ class _Queue:
                             target=self._serve_the_rush, name="rush", daemon=True
                         ).start()
             else:
+                # Back to the pool, or those who wait could leave none for the one who commits.
+                connection.close_if_unusable_or_obsolete()
                 answered.acquire(timeout=_STUCK_AFTER)
 
     def _takes_turn(self, request: Request) -> bool:
