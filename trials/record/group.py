@@ -13,7 +13,7 @@ from trials.background import alarm
 from trials.ids import AllocationIds
 from trials.models import Allocation, Receipt
 from trials.problems import Problem, invalid
-from trials.record import holding, receipts, storage
+from trials.record import foresight, holding, receipts, storage
 from trials.record.ledger import Ledger
 from trials.record.receipts import Once
 from trials.record.state import StateCache, TrialState, brought_up_to_date, unknown_trial
@@ -57,22 +57,18 @@ _states = StateCache()
 def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = False) -> None:
     """Give each gathered request its result, unless another spoils the group and it must rerun."""
     group: list[Request] = []
-    foreseen: list[Allocation] = []
     try:
         with holding.locked(slug) as locked:
             # Only now, so that those who came while we waited for the lock need not wait again.
             group = gather()
-            for request in group:
-                foreseen += request.foreseen
-                request.foreseen = ()
             ledger = Ledger(_current_state(slug, locked))
-            ledger.remember(each for each in foreseen if vars(each)["trial_id"] == ledger.trial.pk)
             results = _run_all(ledger, group)
             ledger.close()
     except _Spoilt as spoilt:
-        if not foreseen:  # which may have been out of date
+        if not _drop_foreseen(group):  # which may have been to blame
             spoilt.request.result = spoilt.error
     except Exception as error:
+        _drop_foreseen(group)
         for request in group or gather():
             if isinstance(error, IntegrityError | DataError) and not is_retry:
                 # One request's row is to blame, such as a receipt that another trial has just got.
@@ -84,6 +80,14 @@ def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = Fals
         alarm.ring(slug)
         for request, result in zip(group, results, strict=True):
             request.result = result
+
+
+def _drop_foreseen(group: list[Request]) -> bool:
+    """Whether there was any. The failed run may have changed those rows."""
+    had_any = any(request.foreseen for request in group)
+    for request in group:
+        request.foreseen = ()
+    return had_any
 
 
 def _current_state(slug: str, locked: storage.Locked | None) -> TrialState:
@@ -99,9 +103,10 @@ def _current_state(slug: str, locked: storage.Locked | None) -> TrialState:
 def _run_all(ledger: Ledger, group: list[Request]) -> list[Done | Problem]:
     valid_keys = keys.still_valid({request.actor.key_digest for request in group})
     known = receipts.find([request.once.digest for request in group if request.once])
-    ids = [each for request in group for each in request.ids]
+    unforeseen = [request for request in group if not request.foreseen]
+    ids = [each for request in unforeseen for each in request.ids]
     ledger.fetch(
-        (subject for request in group for subject in request.subjects),
+        (subject for request in unforeseen for subject in request.subjects),
         ledger.state.ids.decode(ids) if ids else (),
     )
     return [
@@ -138,9 +143,11 @@ def _run(ledger: Ledger, request: Request, known: dict[str, Receipt]) -> Done:
     if once and once.digest in known:
         created, sequences = once.result_in(known[once.digest])
         return Done(ledger.allocations(sequences), created, ledger.design, ledger.state.ids)
-    done = Done(
-        request.action(ledger), ledger.trial.position > position, ledger.design, ledger.state.ids
-    )
+    if request.foreseen:
+        allocations = foresight.run_with(request.foreseen, request.action, ledger)
+    else:
+        allocations = request.action(ledger)
+    done = Done(allocations, ledger.trial.position > position, ledger.design, ledger.state.ids)
     if once:
         result = done.created, [allocation.sequence for allocation in done.allocations]
         known[once.digest] = once.receipt(ledger.trial, result)
