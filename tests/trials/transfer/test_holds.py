@@ -1,18 +1,21 @@
 """A large import or deletion goes in slices, and still happens whole or not at all."""
 
 import io
+import itertools
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from django.core.management import call_command
+from django.db import OperationalError, connection
 
 from tests.conftest import connected_to
 from tests.trials.transfer.helpers import closing_connection, table, totals
 from trials.access import COMMAND_LINE
 from trials.background import tasks
 from trials.models import Allocation, Hold, Outcome
+from trials.record import holding
 from trials.record.verify import verify
 from trials.transfer import imports
 
@@ -127,6 +130,40 @@ def test_a_killed_import_counts_whole_or_not_at_all(api, trial, installation, at
     assert run(trial)["recorded"] == (0 if counts else 2)
     assert shown(api, trial) == AFTER
     assert verify(trial).drawn == 2
+
+
+@pytest.mark.parametrize("at_slice", [1, 3, 4, 5, 6])
+def test_an_import_counts_whole_or_not_at_all_when_the_disk_fills(
+    api, trial, database, monkeypatch, at_slice
+):
+    slices, one_slice = itertools.count(1), holding.one_slice
+
+    def failing_slice():
+        if next(slices) >= at_slice:
+            raise OperationalError("database or disk is full")
+        return one_slice()
+
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(holding, "one_slice", failing_slice)
+        patch.setattr(holding, "_SLICE_SECONDS", 0)
+        run(trial)
+    counts = at_slice > 4 and not database[0]  # On PostgreSQL it is all one transaction.
+    assert shown(api, trial) == (AFTER if counts else BEFORE)
+    assert run(trial)["recorded"] == (0 if counts else 4)
+    assert (shown(api, trial), Hold.objects.count()) == (AFTER, 0)
+    assert verify(trial).drawn == 2
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_an_import_that_loses_its_connection_leaves_nothing(api, trial):
+    def hang_up():
+        connection.cursor().execute("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    with pytest.raises(OperationalError):
+        run(trial, hang_up)
+    connection.close()
+    assert (shown(api, trial), Hold.objects.count()) == (BEFORE, 0)
+    assert run(trial)["recorded"] == 4
 
 
 @pytest.mark.parametrize("target", ["sqlite", "postgresql"])
