@@ -11,9 +11,9 @@ On PostgreSQL all of this is inside one transaction, so nobody else ever sees a 
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from trials.models import Allocation, Hold, Outcome, Trial
 from trials.record import storage
@@ -44,13 +44,16 @@ def holding(trial_id: int) -> Iterator[None]:
         _let_go(trial_id)
         with one_slice():
             Hold.objects.create(trial_id=trial_id, **_counts(trial_id))
+        if connection.in_atomic_block:  # whose rollback undoes everything
+            yield
+            _let_go(trial_id)
+            return
         try:
             yield
-        except BaseException:
-            if not connection.in_atomic_block:  # whose rollback undoes everything
+        finally:
+            # A full disk here does not change whether the work counts. Whoever is next lets go.
+            with suppress(OperationalError):
                 _let_go(trial_id)
-            raise
-        _let_go(trial_id)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import itertools
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 
 import pytest
 from django.core.management import call_command
@@ -143,11 +144,12 @@ def test_an_import_counts_whole_or_not_at_all_when_the_disk_fills(
             raise OperationalError("database or disk is full")
         return one_slice()
 
-    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+    counts = at_slice > 4 and not database[0]  # On PostgreSQL it is all one transaction.
+    says_so = nullcontext() if counts else pytest.raises(OperationalError)
+    with monkeypatch.context() as patch, says_so:
         patch.setattr(holding, "one_slice", failing_slice)
         patch.setattr(holding, "_SLICE_SECONDS", 0)
         run(trial)
-    counts = at_slice > 4 and not database[0]  # On PostgreSQL it is all one transaction.
     assert shown(api, trial) == (AFTER if counts else BEFORE)
     assert run(trial)["recorded"] == (0 if counts else 4)
     assert (shown(api, trial), Hold.objects.count()) == (AFTER, 0)
