@@ -9,7 +9,11 @@ TIMED = [
 ]
 
 if __name__ == "__main__":
+    failed = []
     for name in TIMED:
         print(f"\n# benchmarks.{name}\n", flush=True)
         sizes = ["100000", "1000000"] if name == "files" else []
-        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sizes], check=True)
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *sizes]).returncode:
+            failed.append(name)
+    if failed:
+        sys.exit(f"Failed: {', '.join(failed)}")
