@@ -4,7 +4,7 @@ A tile is a small array that is a pure function of its key, so its source change
 """
 
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -17,6 +17,7 @@ from allocation.indices.tiles import Shelf, TileKey, Tiles, take_wanted
 
 PROCESS_BYTES = 32 << 20
 CACHE_BYTES = 16 << 20
+_MOST_TO_SHARE = 32
 
 
 class TileModel(NamedTuple):
@@ -103,6 +104,7 @@ class IndexCache:
         self._shelf = Shelf()
         self._limit = CACHE_BYTES
         self._dropped: set[TileKey] = set()
+        self._computed: deque[tuple[str, bytes]] = deque(maxlen=_MOST_TO_SHARE)
 
     @property
     def tiles(self) -> Tiles:
@@ -116,6 +118,12 @@ class IndexCache:
             self._make_room(set(keys.values()))
         self._shelf.add({key: np.frombuffer(found[name], "<f8") for name, key in keys.items()})
 
+    def take_computed(self) -> dict[str, bytes]:
+        """The latest tiles that had to be computed here, for whoever can store them."""
+        computed = dict(self._computed)
+        self._computed.clear()
+        return computed
+
     def _fetch(self, names: list[str]) -> dict[str, bytes]:
         found = recent_tiles.load(names)
         absent = [name for name in names if name not in found]
@@ -123,6 +131,8 @@ class IndexCache:
         for name in absent:
             found[name] = stored[name] if name in stored else compute_tile(name)
             recent_tiles.keep(name, found[name])
+            if name not in stored:
+                self._computed.append((name, found[name]))
         return found
 
     def _make_room(self, wanted: set[TileKey]) -> None:

@@ -9,7 +9,7 @@ from trials.models.trial import Trial
 
 
 class Tile(models.Model):
-    """Index values that a worker has computed. Any of them may be dropped at any time."""
+    """Index values that some process has computed. Any of them may be dropped at any time."""
 
     key = models.CharField(max_length=200, primary_key=True)
     data = models.BinaryField()

@@ -9,7 +9,7 @@ from django.utils import timezone
 from allocation.combinations.population import Member
 from allocation.design import Design
 from allocation.method import METHOD
-from trials.models import Allocation, Amendment, Checkpoint, Origin, Outcome, Receipt, Totals
+from trials.models import Allocation, Amendment, Checkpoint, Origin, Outcome, Receipt, Tile, Totals
 from trials.record import chain, checkpoints, designs, fold, storage
 from trials.record.rows import SETTLED, Write, copied, new_row
 from trials.record.state import TrialState
@@ -43,6 +43,7 @@ class Ledger:
         self._settled: dict[int, Allocation] = {}
         self._outcomes: list[Outcome] = []
         self._checkpoints: list[Checkpoint] = []
+        self._tiles: list[Tile] = []
         self._amendment: Amendment | None = None
         self._amended_arms: list[int] = []
         self._has_relearned = False
@@ -162,6 +163,7 @@ class Ledger:
                 Write([self._totals(arm) for arm in arms], _TOTALLED),
                 Write(self._checkpoints),
                 Write(self.receipts),
+                Write(self._tiles, ("data",)),
             ],
         )
         self._added, self._settled, self._outcomes, self.receipts = [], {}, [], []
@@ -171,6 +173,11 @@ class Ledger:
     def close(self) -> None:
         """The last write of a transaction, at which the engine's state is one to come back to."""
         self._checkpoints = checkpoints.take_if_due(self.trial, self.engine, self.now)
+        # So that no other process computes them too. In one order, or two trials could deadlock.
+        self._tiles = [
+            new_row(Tile, key=key, data=data, created_at=self.now)
+            for key, data in sorted(self.engine.cache.take_computed().items())
+        ]
         self.flush()
 
     def _fetch(self, column: str, known: dict[Any, Any], wanted: Iterable[Any]) -> None:
