@@ -1,6 +1,7 @@
 """Turns the environment's few variables into a database and a secret key."""
 
 import secrets
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -45,7 +46,9 @@ def _postgresql(given: dict[str, Any]) -> dict[str, Any]:
         "connect_timeout": 2,
         "tcp_user_timeout": 10_000,
         "server_side_binding": True,
-        "prepare_threshold": 2,
+        # Only statements that ask for it are prepared, which None would forbid too. The plan of
+        # any other would be kept for all values, and would outlive the small table it was made for.
+        "prepare_threshold": sys.maxsize,
     }
     return given | {
         "CONN_MAX_AGE": 0,

@@ -77,7 +77,7 @@ def empty_log() -> None:
     """PostgreSQL recycles its own."""
 
 
-def _execute(sql: str, values: Sequence[Any], prepare: bool | None = None) -> Any:
+def _execute(sql: str, values: Sequence[Any], prepare: bool = True) -> Any:
     """On psycopg's own cursor, since Django's reads times as text and converts each in Python."""
     database = connections["default"]
     database.ensure_connection()
