@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -23,7 +24,9 @@ def pending(visit: Visit) -> HttpResponse:
     state, reads = visit.state, visit.may(Right.READ)
     waiting = queries.allocations(state, {"status": "pending"}).filter(answered=False)
     if search := searched_for(visit.request):
-        waiting = waiting.filter(subject__icontains=search)
+        # The databases ignore the case of a subject's ASCII letters only.
+        spellings = [("subject__icontains", s) for s in (search, search.lower(), search.upper())]
+        waiting = waiting.filter(Q(*spellings, _connector=Q.OR))
     # The pages go by ids, since a client is shown no sequence numbers.
     (after,) = state.ids.decode([visit.request.GET.get("from", "")])
     page = page_of(visit.request, waiting.filter(sequence__gt=after), "sequence")

@@ -72,6 +72,13 @@ def test_missing_and_no_are_different_outcomes_and_a_second_answer_is_refused(ad
     assert "Nothing is waiting" in admin.open("/trials/t/outcomes/").text
 
 
+def test_a_pending_subject_is_found_whatever_the_case_of_its_letters(admin, api):
+    api.allocate_batch(api.create_trial(), subjects=["Émile", "Zoë"])
+    for typed, found, other in (("émile", "Émile", "Zoë"), ("ZOË", "Zoë", "Émile")):
+        page = admin.open(f"/trials/t/outcomes/?q={typed}").text
+        assert (found in page, other in page) == (True, False)
+
+
 def test_an_outcome_is_entered_by_subject_or_by_id(admin, api):
     api.create_trial(outcome={"type": "numeric", "max": 10})
     _, second = api.allocate_batch("t", subjects=["x", "y"])

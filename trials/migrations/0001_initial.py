@@ -6,6 +6,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import trials.models.record
 import trials.models.trial
 
 
@@ -210,7 +211,7 @@ class Migration(migrations.Migration):
                 ),
                 ("combination", models.TextField(help_text="Its levels' numbers.", null=True)),
                 ("generation", models.IntegerField(help_text="0 if it was not bred.", null=True)),
-                ("subject", models.CharField(max_length=200, null=True)),
+                ("subject", trials.models.record.SubjectField(max_length=200, null=True)),
                 ("stratum", models.CharField(blank=True, max_length=200)),
                 (
                     "actor",

@@ -6,6 +6,7 @@ Each event stores how many of each kind there were, itself included. Their sum i
 from typing import Any
 
 from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Q
 
 from trials.models.trial import Trial
@@ -30,6 +31,18 @@ class OutcomeKind(models.TextChoices):
     EXPIRY = "expiry", "The window closed"
     LATE = "late", "Reported after the window"
     CORRECTION = "correction", "Corrected"
+
+
+class SubjectField(models.CharField):
+    """Compared byte by byte, as on SQLite.
+
+    A locale's order is slower, and an upgrade of the system that changed it could let one subject
+    into a unique index twice.
+    """
+
+    def db_parameters(self, connection: BaseDatabaseWrapper) -> Any:
+        collation = "C" if connection.vendor == "postgresql" else None
+        return {**super().db_parameters(connection), "collation": collation}
 
 
 def _trial_link() -> "models.ForeignKey[Any, Trial]":
@@ -63,7 +76,7 @@ class Allocation(models.Model):
     generation = models.IntegerField(null=True, help_text="0 if it was not bred.")
 
     # Null, not empty: any number of allocations may have no subject.
-    subject = models.CharField(max_length=200, null=True)  # noqa: DJ001
+    subject = SubjectField(max_length=200, null=True)
     stratum = models.CharField(max_length=200, blank=True)
     actor = models.CharField(max_length=200, blank=True, help_text="Who made it by hand.")
     reason = models.TextField(blank=True)
