@@ -1,9 +1,9 @@
 """Entering outcomes: down the list of pending ones, or by subject."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -18,15 +18,15 @@ from trials.access import Right
 from trials.problems import Problem
 from trials.services.outcomes import report
 
+_LONGEST_SEARCH = 201  # already more than any subject has
+
 
 @trial_view(Right.TAKE_PART)
 def pending(visit: Visit) -> HttpResponse:
     state, reads = visit.state, visit.may(Right.READ)
     waiting = queries.allocations(state, {"status": "pending"}).filter(answered=False)
     if search := searched_for(visit.request):
-        # The databases ignore the case of a subject's ASCII letters only.
-        spellings = [("subject__icontains", s) for s in (search, search.lower(), search.upper())]
-        waiting = waiting.filter(Q(*spellings, _connector=Q.OR))
+        waiting = waiting.filter(subject__regex=_in_any_case(search))
     # The pages go by ids, since a client is shown no sequence numbers.
     (after,) = state.ids.decode([visit.request.GET.get("from", "")])
     page = page_of(visit.request, waiting.filter(sequence__gt=after), "sequence")
@@ -75,3 +75,9 @@ def by_subject(visit: Visit) -> HttpResponse:
             report(visit.actor, visit.slug, {named_by: who} | form.outcome())
             return visit.go("report", saying="Recorded.")
     return visit.page("form", form=form, title="Enter an outcome", submit="Record")
+
+
+def _in_any_case(text: str) -> str:
+    """A pattern, since in a subject the databases ignore the case of ASCII letters only."""
+    spellings = ({letter, letter.lower(), letter.upper()} for letter in text[:_LONGEST_SEARCH])
+    return "".join(f"(?:{'|'.join(map(re.escape, sorted(each)))})" for each in spellings)

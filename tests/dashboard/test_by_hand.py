@@ -73,8 +73,9 @@ def test_missing_and_no_are_different_outcomes_and_a_second_answer_is_refused(ad
 
 
 def test_a_pending_subject_is_found_whatever_the_case_of_its_letters(admin, api):
-    api.allocate_batch(api.create_trial(), subjects=["Émile", "Zoë"])
-    for typed, found, other in (("émile", "Émile", "Zoë"), ("ZOË", "Zoë", "Émile")):
+    api.allocate_batch(api.create_trial(), subjects=["Émile", "Zoë (a.b)"])
+    searches = [("émile", "Émile", "Zoë"), ("ZOË", "Zoë", "Émile"), (" (A.", "Zoë", "Émile")]
+    for typed, found, other in searches:
         page = admin.open(f"/trials/t/outcomes/?q={typed}").text
         assert (found in page, other in page) == (True, False)
 
