@@ -13,7 +13,7 @@ from trials.background import alarm
 from trials.ids import AllocationIds
 from trials.models import Allocation, Receipt
 from trials.problems import Problem, invalid
-from trials.record import foresight, holding, receipts, storage
+from trials.record import holding, receipts, storage
 from trials.record.ledger import Ledger
 from trials.record.receipts import Once
 from trials.record.state import StateCache, TrialState, brought_up_to_date, unknown_trial
@@ -31,6 +31,18 @@ class Done(NamedTuple):
     ids: AllocationIds
 
 
+class Foreseen(NamedTuple):
+    """What is left of a request's action, after work that was done without the lock.
+
+    It holds for one version of one trial. If it is out of date in any other way it must fail, or
+    break a constraint. The request then runs again, whole.
+    """
+
+    seed: str
+    version: int
+    action: Action
+
+
 @dataclass(eq=False)
 class Request:
     """`subjects` and `ids` name the allocations that the action will look for."""
@@ -40,7 +52,7 @@ class Request:
     once: Once | None = None
     subjects: Sequence[str] = ()
     ids: Sequence[str] = ()
-    foreseen: Sequence[Allocation] = ()  # see `foresight`
+    foreseen: Foreseen | None = None
     result: Done | Exception | None = field(default=None, init=False)
 
 
@@ -83,10 +95,10 @@ def commit(slug: str, gather: Callable[[], list[Request]], is_retry: bool = Fals
 
 
 def _drop_foreseen(group: list[Request]) -> bool:
-    """Whether there was any. The failed run may have changed those rows."""
+    """Whether there was any. The failed run may have changed the rows that it holds."""
     had_any = any(request.foreseen for request in group)
     for request in group:
-        request.foreseen = ()
+        request.foreseen = None
     return had_any
 
 
@@ -143,8 +155,9 @@ def _run(ledger: Ledger, request: Request, known: dict[str, Receipt]) -> Done:
     if once and once.digest in known:
         created, sequences = once.result_in(known[once.digest])
         return Done(ledger.allocations(sequences), created, ledger.design, ledger.state.ids)
-    if request.foreseen:
-        allocations = foresight.run_with(request.foreseen, request.action, ledger)
+    foreseen = request.foreseen
+    if foreseen and (foreseen.seed, foreseen.version) == (ledger.trial.seed, ledger.trial.version):
+        allocations = foreseen.action(ledger)
     else:
         allocations = request.action(ledger)
     done = Done(allocations, ledger.trial.position > position, ledger.design, ledger.state.ids)

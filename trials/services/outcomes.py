@@ -9,14 +9,16 @@ from trials.files.outcomes import OutcomeRow
 from trials.inputs import Report, ReportBatch
 from trials.models import Allocation, Origin
 from trials.problems import Problem, invalid, parse
-from trials.record import foresight
-from trials.record.group import Done, Request
+from trials.record.group import Done, Foreseen, Request
 from trials.record.ledger import Ledger, Step
 from trials.record.queue import submit
 from trials.record.receipts import Once
+from trials.record.state import reading
 from trials.services import silence
 from trials.services.design_rules import require_not_archived
 from trials.services.members import another_combination, read_combination
+
+_WORTH_FORESEEING_FROM = 100
 
 Prefix = Callable[[int], str]
 Reported = Report | OutcomeRow
@@ -53,11 +55,7 @@ def record(
     if not all(entry.repeat for entry in entries):
         require_not_archived(ledger)
     allocations = _with_external_ones(ledger, entries)
-    window = silence.Window(ledger)
-    steps: list[Step] = []
-    for entry, allocation in zip(entries, allocations, strict=True):
-        if not entry.repeat:
-            steps += window.steps(allocation, entry.answer, entry.report.observed_at)
+    steps = _steps(ledger, entries, allocations)
     check_moves(ledger, steps, f"{prefix(0)}value" if len(reports) == 1 else "outcomes")
     ledger.settle(steps, actor.name)
     return allocations
@@ -97,8 +95,46 @@ def _submit(
     subjects = [each.subject for each in reports if each.subject]
     ids = [each.allocation for each in reports if each.allocation]
     request = Request(actor, lambda at: record(at, actor, reports, prefix), once, subjects, ids)
-    request.foreseen = foresight.untouched(slug, subjects, ids)
+    if len(reports) >= _WORTH_FORESEEING_FROM:
+        request.foreseen = foresee(actor, slug, reports)
     return submit(slug, request)
+
+
+def foresee(actor: Actor, slug: str, reports: Sequence[Report]) -> Foreseen | None:
+    """Judge a batch while another request has the lock, if it is all first reports.
+
+    Should one of its allocations get a row in the log meanwhile, the batch's own first row for
+    it breaks a unique constraint.
+    """
+    try:
+        with reading(slug) as state:
+            # Judging reads only what stays the same within a version, so it can outlast this block.
+            ledger = Ledger(state)
+        if ledger.design.outcome.type == "staged":
+            return None  # A project's move depends on its stage, which changes.
+        require_not_archived(ledger)
+        entries = _check_all(ledger, reports, str)
+    except Problem:
+        return None  # Only under the lock is a refusal sure.
+    allocations = [e.allocation for e in entries if e.allocation and not e.allocation.revision]
+    if len(allocations) < len(entries):
+        return None
+    steps = _steps(ledger, entries, allocations)
+
+    def settle(locked: Ledger) -> list[Allocation]:
+        locked.settle(steps, actor.name)
+        return allocations
+
+    return Foreseen(ledger.trial.seed, ledger.trial.version, settle)
+
+
+def _steps(ledger: Ledger, entries: list[Entry], allocations: list[Allocation]) -> list[Step]:
+    window = silence.Window(ledger)
+    steps: list[Step] = []
+    for entry, allocation in zip(entries, allocations, strict=True):
+        if not entry.repeat:
+            steps += window.steps(allocation, entry.answer, entry.report.observed_at)
+    return steps
 
 
 def _check_all(ledger: Ledger, reports: Sequence[Reported], prefix: Prefix) -> list[Entry]:

@@ -3,7 +3,7 @@ import statistics
 import pytest
 
 from tests.harness.api import refusal
-from trials.record import foresight
+from trials.services import outcomes as reporting
 
 NUMERIC = {"outcome": {"type": "numeric"}, "policy": {"name": "epsilon_greedy"}}
 
@@ -161,11 +161,11 @@ def test_a_large_batch_that_is_overtaken_while_it_waits_counts_once(
 
     def look_then_be_overtaken(*arguments):
         monkeypatch.undo()
-        found = foresight.untouched(*arguments)
+        found = reporting.foresee(*arguments)
         api.report_batch(trial, [{"subject": s, "value": value} for s in subjects[:overtaken]])
         return found
 
-    monkeypatch.setattr(foresight, "untouched", look_then_be_overtaken)
+    monkeypatch.setattr(reporting, "foresee", look_then_be_overtaken)
     outcomes = [{"subject": subject, "value": 1} for subject in subjects]
     response = api.post(f"trials/{trial}/outcomes/batch", json={"outcomes": outcomes})
     assert response.status_code == (201 if (overtaken, value) == (1, 1) else status)
@@ -180,11 +180,11 @@ def test_a_large_batch_counts_whole_when_a_subject_is_erased_while_it_waits(api,
 
     def look_then_erase(*arguments):
         monkeypatch.undo()
-        found = foresight.untouched(*arguments)
+        found = reporting.foresee(*arguments)
         api.call("POST", f"trials/{trial}/erasures", subject="7")
         return found
 
-    monkeypatch.setattr(foresight, "untouched", look_then_erase)
+    monkeypatch.setattr(reporting, "foresee", look_then_erase)
     api.report_batch(trial, [{"allocation": a["id"], "value": at / 4} for at, a in enumerate(made)])
     rows = api.listed(f"trials/{trial}/allocations")
     assert [row["value"] for row in rows] == [at / 4 for at in range(120)]

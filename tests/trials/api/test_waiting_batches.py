@@ -1,4 +1,4 @@
-"""Large batches of reports, which look their allocations up before they wait for their turn."""
+"""Large batches of reports, which are judged before they wait for their turn."""
 
 import threading
 import time
@@ -8,7 +8,8 @@ import pytest
 
 from tests.trials.transfer.helpers import closing_connection
 from trials.models import Trial
-from trials.record import foresight, holding
+from trials.record import holding
+from trials.services import outcomes as reporting
 
 SUBJECTS = [str(n) for n in range(120)]
 SUCCESSES = [{"subject": subject, "value": 1} for subject in SUBJECTS]
@@ -34,12 +35,12 @@ def sharing_a_commit(api, start, monkeypatch):
 
         def look_and_pause(*arguments):
             monkeypatch.undo()
-            found = foresight.untouched(*arguments)
+            found = reporting.foresee(*arguments)
             has_looked.set()
             may_go_on.wait(60)
             return found
 
-        monkeypatch.setattr(foresight, "untouched", look_and_pause)
+        monkeypatch.setattr(reporting, "foresee", look_and_pause)
         batch = start(lambda: api.post("trials/t/outcomes/batch", json={"outcomes": outcomes}))
         assert has_looked.wait(60)
         meanwhile()
@@ -85,7 +86,8 @@ def test_a_waiting_batch_does_not_bring_an_erased_subject_back(api, made, sharin
         lambda: api.allocate("t", "7"),
     )
     assert anew["sequence"] == 121
-    assert batch.json()["outcomes"][7]["subject"] is None
+    assert batch.status_code == 201
+    assert api.call("GET", f"trials/t/allocations/{made[7]['id']}")["subject"] is None
     assert api.total("t", "observed") == 120
 
 
@@ -98,3 +100,33 @@ def test_waiting_batches_leave_the_connections_to_others(api, made, start):
         time.sleep(1)
         start(lambda: api.allocate(other)).result()
     assert sorted(each.result().status_code for each in sent) == [200] * 19 + [201]
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "status", "observed"),
+    [
+        (lambda api: [api.amend("t", status=each) for each in ("finished", "archived")], 409, 0),
+        (lambda api: api.amend("t", name="Renamed"), 201, 120),
+    ],
+)
+def test_a_waiting_batch_is_judged_by_the_design_that_holds_at_its_turn(
+    api, made, monkeypatch, meanwhile, status, observed
+):
+    def look_then_amend(*arguments):
+        monkeypatch.undo()
+        found = reporting.foresee(*arguments)
+        meanwhile(api)
+        return found
+
+    monkeypatch.setattr(reporting, "foresee", look_then_amend)
+    assert api.post("trials/t/outcomes/batch", json={"outcomes": SUCCESSES}).status_code == status
+    assert api.total("t", "observed") == observed
+
+
+def test_a_report_in_the_same_commit_as_a_batch_is_not_counted_twice(api, made, sharing_a_commit):
+    body = {"subject": "7", "value": 1}
+    batch, single = sharing_a_commit(
+        SUCCESSES, lambda: None, lambda: api.post("trials/t/outcomes", json=body)
+    )
+    assert (batch.status_code, single.status_code) == (201, 200)
+    assert len(api.listed("trials/t/outcomes")) == api.total("t", "observed") == 120
