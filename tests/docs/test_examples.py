@@ -13,7 +13,7 @@ NOT_RUN = [
     ("README.md", "make serve", "installs packages, and takes port 8000"),
     ("docs/dashboard.md", "make demo", "the same. tests/dashboard/test_demo.py runs the demo"),
     ("docs/dashboard.md", "benchmarks.pages", "a benchmark of a million allocations"),
-    ("docs/performance.md", "-m benchmarks", "an hour of benchmarks"),
+    ("docs/performance.md", "-m benchmarks", "most of an hour of benchmarks"),
     ("docs/deployment.md", "nextarm beat", "never ends. tests/end_to_end starts all three"),
     ("docs/architecture.md", "the Django project", "a map of the folders"),
 ]

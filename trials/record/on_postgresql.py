@@ -128,7 +128,7 @@ def _overwrote_in_place(write: Write) -> bool:
         f"SET {', '.join(f'{name} = new.{name}' for name in write.overwrite)} "
         f"FROM (SELECT {''.join(f'%s::{types[name]} AS {name}, ' for name in shared)} * "
         f"FROM unnest({', '.join(f'%s::{types[name]}[]' for name in varying)}) "
-        f"AS varying_({', '.join(varying)})) new WHERE old.ctid = new.ctid "
+        f"AS listed({', '.join(varying)})) new WHERE old.ctid = new.ctid "
         # Another row may have taken the place. Not as equality, which the planner might search by.
         f"{''.join(f'AND old.{name} - new.{name} = 0 ' for name in key)}"
     )
