@@ -6,12 +6,12 @@ from typing import Any
 from allocation.combinations.landscapes import made_up
 from allocation.combinations.simulation import Timing, simulate
 from allocation.design import Design
+from allocation.progress import Progress
 from allocation.simulation import Estimate, Scenario, figures
 from dashboard.charts.lines import Chart, Line
 from dashboard.generations import policy_of
 from dashboard.simulations import design_of, start_job, with_policy
 from trials.access import Actor, Right
-from trials.background import jobs
 from trials.models import Job
 from trials.problems import Problem, invalid, parse
 from trials.record.receipts import Once
@@ -60,7 +60,7 @@ def start(actor: Actor, state: TrialState, body: dict[str, Any], once: Once) -> 
     return start_job(actor, state, run, body, once)
 
 
-def run(job: Job, progress: jobs.Progress) -> Any:
+def run(job: Job, progress: Progress) -> Any:
     design = design_of(job)
     scenario = parse(Scenario, job.parameters["scenario"])
     assert design.space is not None and not isinstance(scenario.sd, list)

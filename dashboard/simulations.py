@@ -3,6 +3,7 @@
 from typing import Any
 
 from allocation.design import Design
+from allocation.progress import Progress
 from allocation.simulation import Experiment, Scenario, ScenarioError, Simulation, simulate
 from dashboard.charts.lines import Chart, Line
 from dashboard.wording import policy_title
@@ -52,7 +53,7 @@ def start(actor: Actor, state: TrialState, body: dict[str, Any], once: Once) -> 
     return start_job(actor, state, run, body, once)
 
 
-def run(job: Job, progress: jobs.Progress) -> Any:
+def run(job: Job, progress: Progress) -> Any:
     design = design_of(job)
     entrants = _entrants(design, job.parameters["policies"])
     scenario = parse(Scenario, job.parameters["scenario"])

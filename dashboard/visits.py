@@ -15,7 +15,7 @@ from django.template import Engine, RequestContext
 from dashboard import navigation
 from dashboard.charts.grid import Palette
 from trials.access import Actor, Right, actor_for_user
-from trials.problems import Problem
+from trials.combinations import not_for_arms
 from trials.record.state import TrialState, reading
 
 
@@ -49,7 +49,7 @@ class Visit:
 
     def require_palette(self) -> Palette:
         if self.palette is None:
-            raise Problem(409, "not_for_arms", "This is for trials with factors or a schedule.")
+            raise not_for_arms()
         return self.palette
 
     def may(self, right: Right) -> bool:

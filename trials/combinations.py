@@ -124,9 +124,13 @@ def schema(state: TrialState, data: object) -> Scores:
     }
 
 
+def not_for_arms() -> Problem:
+    return Problem(409, "not_for_arms", "This is for trials with factors or a schedule.")
+
+
 def _population(state: TrialState) -> Population:
     if state.engine.population is None:
-        raise Problem(409, "not_for_arms", "This is for trials with factors or a schedule.")
+        raise not_for_arms()
     return state.engine.population
 
 

@@ -12,6 +12,7 @@ from allocation.design import Strict
 from allocation.inference.rerandomisation import rerandomise
 from allocation.inference.script import NoAnswer, Script
 from allocation.inference.weighting import weighted_estimates
+from allocation.progress import Progress
 from trials.access import Actor, Right
 from trials.analysis.totals import Level
 from trials.background import alarm, jobs
@@ -67,7 +68,7 @@ def cancel(actor: Actor, slug: str, function: jobs.JobFunction, job_id: UUID | s
     return find(actor, slug, function, job_id)
 
 
-def run_test(job: Job, progress: jobs.Progress) -> Any:
+def run_test(job: Job, progress: Progress) -> Any:
     if Look.objects.filter(trial=job.trial, first_act__lte=_end(job).version).exists():
         raise Problem(
             409,
@@ -78,11 +79,11 @@ def run_test(job: Job, progress: jobs.Progress) -> Any:
     return _answer(job, progress, rerandomise, job.parameters["replays"])
 
 
-def run_weighting(job: Job, progress: jobs.Progress) -> Any:
+def run_weighting(job: Job, progress: Progress) -> Any:
     return _answer(job, progress, weighted_estimates, job.parameters["confidence"])
 
 
-def read_script(trial: Trial, end: Mark, progress: jobs.Progress) -> Script:
+def read_script(trial: Trial, end: Mark, progress: Progress) -> Script:
     script = Script(designs.at_version(trial, 1))
     for run in replay.runs(trial, replay.START, end):
         first = run[0]
@@ -132,9 +133,7 @@ def _end(job: Job) -> Mark:
     return Mark(**job.parameters["as_of"])
 
 
-def _answer(
-    job: Job, progress: jobs.Progress, method: Callable[..., BaseModel], setting: float
-) -> Any:
+def _answer(job: Job, progress: Progress, method: Callable[..., BaseModel], setting: float) -> Any:
     assert job.trial is not None
     seed = bytes.fromhex(job.trial.seed)
     try:

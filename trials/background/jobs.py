@@ -11,12 +11,12 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from allocation.progress import Progress
 from trials.access import Actor, Right
 from trials.background import alarm
 from trials.models import Job, JobStatus, Trial
 from trials.problems import Problem
 
-Progress = Callable[[float], None]
 JobFunction = Callable[[Job, Progress], Any]
 
 _AT_ONCE = 2

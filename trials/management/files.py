@@ -4,7 +4,7 @@ import gc
 import sys
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, get_args
@@ -12,6 +12,7 @@ from typing import IO, Any, get_args
 from django.core.management import CommandError
 from pydantic import BaseModel
 
+from allocation.progress import Progress
 from allocation.simulation.terminal import printable
 from trials.management.base import DatabaseCommand, progress_bar
 from trials.transfer import uploads
@@ -54,7 +55,7 @@ def opened(path: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def progress_report(label: str) -> Iterator[Callable[[float], None]]:
+def progress_report(label: str) -> Iterator[Progress]:
     """On standard error: a bar in a terminal, and a line now and then in a log."""
     due = time.monotonic() + _SECONDS_BETWEEN_LINES
 

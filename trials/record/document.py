@@ -11,13 +11,14 @@ from pydantic import BaseModel, Field
 from pydantic_core import from_json, to_json
 
 from allocation.method import METHOD
+from allocation.progress import Progress, unwatched
 from trials.ids import AllocationIds
 from trials.models import Allocation, Amendment, Outcome, Trial
 from trials.record import chain, replay
 from trials.record.chain import Event
 from trials.record.checker import Checker, Mismatch
 from trials.record.replay import Mark
-from trials.record.rows import new_row
+from trials.record.rows import SETTLED, new_row
 
 _MODELS: dict[str, type[Event]] = {
     "allocation": Allocation,
@@ -26,7 +27,6 @@ _MODELS: dict[str, type[Event]] = {
 }
 # What can be erased stays out, and so does an allocation's copy of its latest outcome.
 _PRIVATE = {"trial_id", "subject", "reason", "erased_at"}
-_COPIED = {"status", "value", "answered", "answer", "observed_at", "revision"}
 _HEX = "^[0-9a-f]{64}$"
 
 
@@ -63,9 +63,7 @@ def write(trial: Trial) -> Iterator[bytes]:
     yield b"\n".join([*lines, b""])
 
 
-def verify(
-    lines: Iterable[bytes], progress: Callable[[float], None] = lambda share: None
-) -> Checker:
+def verify(lines: Iterable[bytes], progress: Progress = unwatched) -> Checker:
     """Replay a written record, or raise Mismatch."""
     numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
     try:
@@ -120,7 +118,7 @@ def _whole(value: Any) -> int:
 @cache
 def _types(model: type[Event]) -> dict[str, Callable[[Any], Any]]:
     """The fields that a line holds, each with the function that reads it."""
-    left_out = _PRIVATE | _COPIED if model is Allocation else _PRIVATE
+    left_out = _PRIVATE.union(SETTLED) if model is Allocation else _PRIVATE
     fields = model._meta.concrete_fields
     return {field.attname: _reader(field) for field in fields if field.attname not in left_out}
 

@@ -8,7 +8,7 @@ from django.db import DataError, Error, IntegrityError
 
 from allocation.design import Design
 from allocation.engine import BadStratum, Closed
-from trials.access import Actor
+from trials.access import Actor, Right
 from trials.background import alarm
 from trials.ids import AllocationIds
 from trials.models import Allocation, Receipt
@@ -140,7 +140,9 @@ def _try(ledger: Ledger, request: Request, known: dict[str, Receipt]) -> Done | 
     try:
         return _run(ledger, request, known)
     except (Problem, Closed, BadStratum) as error:
-        problem = error if isinstance(error, Problem) else refusal(error)
+        # The room that is left would tell a client the sequence, and so where a block ends.
+        tell_room = request.actor.may(Right.READ, ledger.trial.slug)
+        problem = error if isinstance(error, Problem) else refusal(error, tell_room)
         if ledger.trial.position == position:
             return problem
         raise _Spoilt(request, problem) from None

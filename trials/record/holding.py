@@ -10,11 +10,12 @@ On PostgreSQL all of this is inside one transaction, so nobody else ever sees a 
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import OperationalError, connection, transaction
 
+from allocation.progress import Progress, unwatched
 from trials.models import Allocation, Hold, Outcome, Trial
 from trials.record import storage
 from trials.record.rows import SETTLED, Statement, insert_from
@@ -62,9 +63,7 @@ def one_slice() -> Iterator[None]:
         yield
 
 
-def in_slices(
-    statements: Iterable[Statement], progress: Callable[[float], None] = lambda share: None
-) -> None:
+def in_slices(statements: Iterable[Statement], progress: Progress = unwatched) -> None:
     left = deque(statements)
     total = len(left)
     while left:

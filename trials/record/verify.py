@@ -1,7 +1,6 @@
 """Checking a stored trial: its record, and that its tables follow from that record."""
 
-from collections.abc import Callable
-
+from allocation.progress import Progress, unwatched
 from trials.models import Allocation, Outcome, Totals, Trial
 from trials.record import chain, designs, replay
 from trials.record.checker import Checker, Mismatch, expect
@@ -9,7 +8,7 @@ from trials.record.replay import Mark
 from trials.record.state import TrialState
 
 
-def verify(slug: str, progress: Callable[[float], None] = lambda share: None) -> Checker:
+def verify(slug: str, progress: Progress = unwatched) -> Checker:
     """Replay the trial up to where it is now, or raise Mismatch. It may go on meanwhile."""
     stored = TrialState.load(slug)
     trial = stored.trial

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from allocation.closed import Closed
 from allocation.combinations.population import Member
 from trials.access import Actor, Right, require_admin_to_name_arm
 from trials.inputs import Ask, AskBatch
 from trials.models import Allocation, AuditAction, Origin
 from trials.problems import Problem, parse
-from trials.record.group import Done, Request, refusal
+from trials.record.group import Done, Request
 from trials.record.ledger import Ledger
 from trials.record.queue import submit
 from trials.record.receipts import Once
@@ -35,15 +34,9 @@ def allocate_batch(actor: Actor, slug: str, data: object, once: Once | None = No
     actor.require(Right.TAKE_PART, slug)
     ask = parse(AskBatch, data)
     subjects: Sequence[str | None] = ask.subjects or [None] * (ask.count or 0)
-
-    def draw(ledger: Ledger) -> list[Allocation]:
-        try:
-            return _draw(ledger, subjects, ask)
-        except Closed as closed:
-            # The room that is left would tell a client the sequence, and so where a block ends.
-            raise refusal(closed, tell_room=actor.may(Right.READ, slug)) from None
-
-    return submit(slug, Request(actor, draw, once, ask.subjects or ()))
+    return submit(
+        slug, Request(actor, lambda at: _draw(at, subjects, ask), once, ask.subjects or ())
+    )
 
 
 def _draw(ledger: Ledger, subjects: Sequence[str | None], ask: Ask | AskBatch) -> list[Allocation]:

@@ -1,11 +1,12 @@
 """A trial's allocations as of one moment, page by page, with no transaction left open."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from typing import Any
 
 from allocation.design import Design
+from allocation.progress import Progress, unwatched
 from trials import queries
 from trials.access import Actor
 from trials.files.combinations import factor_cells, factor_headings
@@ -43,9 +44,7 @@ _READ = _STORED | {"generation": "generation", "combination": "combination"}
 Columns = dict[str, Any]
 
 
-def export(
-    actor: Actor, slug: str, data: object, progress: Callable[[float], None] = lambda share: None
-) -> Download:
+def export(actor: Actor, slug: str, data: object, progress: Progress = unwatched) -> Download:
     with queries.read(actor, slug) as state:
         kind = parse(ExportChoices, data).format
         trial = state.trial
@@ -68,7 +67,7 @@ def _of_combinations(design: Design) -> list[str]:
 
 
 def _pages(
-    trial: Trial, design: Design, ids: AllocationIds, progress: Callable[[float], None]
+    trial: Trial, design: Design, ids: AllocationIds, progress: Progress
 ) -> Iterator[Iterator[Row]]:
     keys = [arm.key for arm in design.arms]
     for first in range(1, trial.sequence + 1, _PAGE):

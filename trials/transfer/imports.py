@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 
+from allocation.progress import Progress, unwatched
 from trials.access import Actor, Right
 from trials.background import alarm, jobs
 from trials.models import Job, JobStatus
@@ -28,7 +29,7 @@ def run(
     slug: str,
     file: IO[bytes],
     data: object,
-    progress: jobs.Progress = lambda share: None,
+    progress: Progress = unwatched,
     finish: Callable[[Tally], None] = lambda tally: None,
 ) -> Tally:
     """Import the file here and now. `finish` runs in the transaction that makes it count."""
@@ -86,7 +87,7 @@ def start(actor: Actor, slug: str, upload_id: UUID | str, data: object) -> Job:
     return jobs.start(actor, import_upload, parameters, upload.trial)
 
 
-def import_upload(job: Job, progress: jobs.Progress) -> Tally:
+def import_upload(job: Job, progress: Progress) -> Tally:
     """The job's function. If it is stopped, whoever took it over or cancelled it has the upload."""
     assert job.trial is not None
     given, slug = job.parameters, job.trial.slug

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from allocation.design import Design
+from allocation.progress import Progress
 from trials.access import Actor
 from trials.background import alarm
 from trials.files.outcomes import OutcomeRow
@@ -32,7 +33,7 @@ class Outdated(Exception):
 
 
 def publish(
-    actor: Actor, draft: Draft, progress: Callable[[float], None], finish: Callable[[Tally], None]
+    actor: Actor, draft: Draft, progress: Progress, finish: Callable[[Tally], None]
 ) -> None:
     """`finish` is called inside the last transaction, and can still undo it by raising."""
     trial = draft.state.trial

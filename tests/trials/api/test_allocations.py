@@ -193,3 +193,15 @@ def test_asking_and_reporting_cost_the_database_no_more_in_an_old_trial(api):
     young = min(map(instructions, "abcde"))
     api.report_batch(trial, [{"subject": str(n), "arm": "a", "value": 0} for n in range(5000)])
     assert 0 < min(map(instructions, "fghij")) < 1.1 * young
+
+
+def test_only_those_who_read_are_told_how_much_room_is_left(api):
+    trial = api.create_trial(horizon=5)
+    api.allocate_batch(trial, count=3)
+    to_admin, to_client = (
+        each.post(f"trials/{trial}/allocations/batch", json={"count": 3}).json()
+        for each in (api, api.as_role("client"))
+    )
+    assert to_admin["code"] == to_client["code"] == "trial_full"
+    assert "Ask for 2 at most" in to_admin["detail"]
+    assert "2" not in to_client["detail"]
